@@ -1,0 +1,237 @@
+//! The dictionary as one file.
+//!
+//! | bytes | content |
+//! |---|---|
+//! | 8 | magic |
+//! | 4 | format version |
+//! | 4 | length of the body |
+//! | 8 | XXH3 of the body |
+//! | rest | the [`Body`], in postcard |
+//!
+//! Numbers are little-endian. Opening checks the body and decodes the rules and notices; the rest is
+//! read in place, a bitmap when a URL needs it.
+
+use std::borrow::Cow;
+
+use bytes::Bytes;
+use fst::raw::Fst;
+use roaring::RoaringBitmap;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::table::Table;
+use super::{Dictionary, Names};
+use crate::route::ValueId;
+use crate::rules::Rules;
+
+const MAGIC: &[u8; 8] = b"FCTGDICT";
+const HEADER_BYTES: usize = 24;
+pub const FORMAT_VERSION: u32 = 1;
+/// Small enough to load well within the 10 ms of CPU that a request has on Cloudflare's free plan.
+pub const DEFAULT_BUDGET: usize = 4 * 1024 * 1024;
+
+/// The 404 page in one language, cut where the control that offers the nearest listing goes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notice {
+    pub before: String,
+    /// The control's text, as HTML.
+    pub offer: String,
+    pub after: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Body<'a> {
+    fingerprint: u64,
+    rules: Cow<'a, Rules>,
+    notices: Cow<'a, [Notice]>,
+    total: u64,
+    names: &'a [u8],
+    slugs: &'a [u8],
+    bitmaps: Option<&'a [u8]>,
+    ids: Option<&'a [u8]>,
+}
+
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+pub enum DecodeError {
+    #[error("this is not a Facetgate dictionary; make one with `facetgate dictionary build`")]
+    Magic,
+    #[error(
+        "the dictionary has format {found}, and this build reads {FORMAT_VERSION}; deploy the Worker and the origin from one release"
+    )]
+    Version { found: u32 },
+    #[error("the dictionary should have {expected} bytes after its header, and has {found}; build it again")]
+    Length { expected: usize, found: usize },
+    #[error("the dictionary's checksum should be {expected:016x}, and is {found:016x}; build it again")]
+    Checksum { expected: u64, found: u64 },
+    #[error("the dictionary's contents are inconsistent; build it again")]
+    Contents,
+}
+
+/// What goes into a file.
+pub struct Contents<'a, D> {
+    pub dictionary: &'a D,
+    /// A hash of everything else here. The origin keeps it up to date edit by edit, so it can name
+    /// the file's ETag without encoding it.
+    pub fingerprint: u64,
+    /// One for each language.
+    pub notices: &'a [Notice],
+}
+
+impl<D: Dictionary> Contents<'_, D> {
+    /// Past `budget` bytes the file leaves out the ids, then the bitmaps. `ids` must be sorted.
+    pub fn encode<'i>(&self, ids: impl IntoIterator<Item = &'i str>, budget: usize) -> Vec<u8> {
+        let names = self.dictionary.names();
+        let mut body = Body {
+            fingerprint: self.fingerprint,
+            rules: Cow::Borrowed(&names.rules),
+            notices: Cow::Borrowed(self.notices),
+            total: self.dictionary.total(),
+            names: names.fst.as_bytes(),
+            slugs: &names.slugs.0,
+            bitmaps: None,
+            ids: None,
+        };
+        let bare = seal(&body);
+        // Each optional part also costs a length prefix of up to five bytes.
+        let room = budget.saturating_sub(bare.len() + 10);
+        let Some(bitmaps) = self.bitmaps(room) else { return bare };
+        let ids = id_set(ids, room - bitmaps.0.len());
+        body.bitmaps = Some(&bitmaps.0);
+        body.ids = ids.as_deref();
+        seal(&body)
+    }
+
+    fn bitmaps(&self, room: usize) -> Option<Table> {
+        let limit = self.dictionary.names().value_limit();
+        let mut room = room.checked_sub(4 * (limit + 1))?;
+        let encode = |value| {
+            let mut items = self.dictionary.items(value)?.into_owned();
+            items.optimize();
+            room = room.checked_sub(items.serialized_size())?;
+            let mut bytes = Vec::with_capacity(items.serialized_size());
+            items.serialize_into(&mut bytes).ok()?;
+            Some(bytes)
+        };
+        Some(Table::build(&(0..limit as ValueId).map(encode).collect::<Option<Vec<_>>>()?))
+    }
+}
+
+fn id_set<'i>(ids: impl IntoIterator<Item = &'i str>, room: usize) -> Option<Vec<u8>> {
+    let mut builder = fst::SetBuilder::memory();
+    for id in ids {
+        builder.insert(id).ok()?;
+        if builder.bytes_written() > room as u64 {
+            return None;
+        }
+    }
+    builder.into_inner().ok().filter(|bytes| bytes.len() <= room)
+}
+
+fn seal(body: &Body) -> Vec<u8> {
+    let body = postcard::to_allocvec(body).expect("postcard can write every field of a body");
+    [
+        &MAGIC[..],
+        &FORMAT_VERSION.to_le_bytes(),
+        &(body.len() as u32).to_le_bytes(),
+        &xxh3_64(&body).to_le_bytes(),
+        &body,
+    ]
+    .concat()
+}
+
+/// `fst` panics or answers wrongly on damaged bytes, so nothing is opened before this check.
+fn unseal(file: &[u8]) -> Result<&[u8], DecodeError> {
+    let (header, body) =
+        file.split_first_chunk::<HEADER_BYTES>().filter(|_| file.starts_with(MAGIC)).ok_or(DecodeError::Magic)?;
+    let number = |bytes: &[u8]| bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
+    let (version, length, checksum) =
+        (number(&header[8..12]) as u32, number(&header[12..16]) as usize, number(&header[16..]));
+    if version != FORMAT_VERSION {
+        return Err(DecodeError::Version { found: version });
+    }
+    if length != body.len() {
+        return Err(DecodeError::Length { expected: length, found: body.len() });
+    }
+    match xxh3_64(body) {
+        found if found == checksum => Ok(body),
+        found => Err(DecodeError::Checksum { expected: checksum, found }),
+    }
+}
+
+/// An opened dictionary file.
+pub struct Compiled {
+    fingerprint: u64,
+    names: Names,
+    notices: Vec<Notice>,
+    total: u64,
+    bitmaps: Option<Table>,
+    ids: Option<Fst<Bytes>>,
+}
+
+/// The size of each part of a file in bytes; `None` where it was left out.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Summary {
+    pub names: usize,
+    pub bitmaps: Option<usize>,
+    pub ids: Option<usize>,
+}
+
+impl Compiled {
+    pub fn decode(file: Vec<u8>) -> Result<Self, DecodeError> {
+        let file = Bytes::from(file);
+        let body: Body = postcard::from_bytes(unseal(&file)?).map_err(|_| DecodeError::Contents)?;
+        if body.rules.languages.is_empty() || body.notices.len() != body.rules.languages.len() {
+            return Err(DecodeError::Contents);
+        }
+        let table = |part| Table(file.slice_ref(part));
+        let fst = |part| Fst::new(file.slice_ref(part)).map_err(|_| DecodeError::Contents);
+        Ok(Self {
+            fingerprint: body.fingerprint,
+            names: Names { rules: body.rules.into_owned(), fst: fst(body.names)?, slugs: table(body.slugs) },
+            notices: body.notices.into_owned(),
+            total: body.total,
+            bitmaps: body.bitmaps.map(table),
+            ids: body.ids.map(fst).transpose()?,
+        })
+    }
+
+    /// The ETag of a file with this fingerprint, quotes included.
+    pub fn etag_of(fingerprint: u64) -> String {
+        format!("\"{fingerprint:016x}\"")
+    }
+
+    pub fn etag(&self) -> String {
+        Self::etag_of(self.fingerprint)
+    }
+
+    pub fn notices(&self) -> &[Notice] {
+        &self.notices
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary {
+            names: self.names.fst.size() + self.names.slugs.0.len(),
+            bitmaps: self.bitmaps.as_ref().map(|table| table.0.len()),
+            ids: self.ids.as_ref().map(Fst::size),
+        }
+    }
+}
+
+impl Dictionary for Compiled {
+    fn names(&self) -> &Names {
+        &self.names
+    }
+
+    fn total(&self) -> u64 {
+        self.total
+    }
+
+    fn has_item(&self, id: &str) -> Option<bool> {
+        Some(self.ids.as_ref()?.contains_key(id))
+    }
+
+    fn items(&self, value: ValueId) -> Option<Cow<'_, RoaringBitmap>> {
+        let bytes = self.bitmaps.as_ref()?.get(value as usize)?;
+        RoaringBitmap::deserialize_from(bytes).ok().map(Cow::Owned)
+    }
+}

@@ -1,0 +1,112 @@
+//! One `fst` of every legal name.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use fst::raw::{Fst, Output};
+use fst::{IntoStreamer, Streamer};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::table::Table;
+use crate::route::{Choice, FacetId, LanguageId, Lexicon, ValueId};
+use crate::rules::Rules;
+
+// A key is one of these bytes, then the name. A facet's values use FIRST_VALUE plus its position.
+const LANGUAGE: u8 = 0;
+const FACET: u8 = 1;
+const FIRST_VALUE: u8 = 2;
+
+/// The URL rules with the languages, facets, slugs and aliases that they allow.
+#[derive(Clone)]
+pub struct Names {
+    pub(super) rules: Rules,
+    pub(super) fst: Fst<Bytes>,
+    pub(super) slugs: Table,
+}
+
+pub struct ValueNames<'a> {
+    pub id: ValueId,
+    pub facet: FacetId,
+    pub slug: &'a str,
+    pub aliases: &'a [String],
+}
+
+impl Names {
+    /// Where an alias equals a slug, the slug wins.
+    pub fn new<'a>(rules: Rules, values: impl IntoIterator<Item = ValueNames<'a>>) -> Self {
+        let key = |kind: u8, name: &str| [&[kind], name.as_bytes()].concat();
+        let mut keys = BTreeMap::new();
+        keys.extend(rules.languages.iter().zip(0..).map(|(name, id)| (key(LANGUAGE, name), id)));
+        keys.extend(rules.facets.iter().zip(0..).map(|(facet, id)| (key(FACET, &facet.name), id)));
+        let mut slugs = Vec::new();
+        for value in values {
+            let kind = FIRST_VALUE + value.facet as u8;
+            keys.insert(key(kind, value.slug), u64::from(value.id));
+            for alias in value.aliases {
+                keys.entry(key(kind, alias)).or_insert(value.id.into());
+            }
+            slugs.resize(slugs.len().max(value.id as usize + 1), "");
+            slugs[value.id as usize] = value.slug;
+        }
+        let built = Fst::from_iter_map(keys).expect("a BTreeMap's keys are sorted and distinct");
+        let fst = Fst::new(built.into_inner().into()).expect("the fst was just built");
+        Self { rules, fst, slugs: Table::build(&slugs) }
+    }
+
+    /// A hash of the rules and of every name.
+    pub fn fingerprint(&self) -> u64 {
+        xxh3_64_with_seed(self.fst.as_bytes(), xxh3_64_with_seed(&self.slugs.0, self.rules.fingerprint()))
+    }
+
+    /// One more than the highest value id.
+    pub fn value_limit(&self) -> usize {
+        self.slugs.len()
+    }
+
+    /// Every value, by facet and then by slug.
+    pub fn choices(&self) -> impl Iterator<Item = Choice> {
+        let mut keys = self.fst.range().ge([FIRST_VALUE]).into_stream();
+        std::iter::from_fn(move || {
+            loop {
+                let (key, id) = keys.next()?;
+                let value = id.value() as ValueId;
+                if key[1..] == *self.slug(value).as_bytes() {
+                    return Some(Choice { facet: usize::from(key[0] - FIRST_VALUE), value });
+                }
+            }
+        })
+    }
+
+    /// Walks the automaton itself, to spare a lookup the allocation of a joined key.
+    fn find(&self, kind: u8, name: &str) -> Option<u64> {
+        let (mut node, mut output) = (self.fst.root(), Output::zero());
+        for byte in std::iter::once(kind).chain(name.bytes()) {
+            let transition = node.transition(node.find_input(byte)?);
+            output = output.cat(transition.out);
+            node = self.fst.node(transition.addr);
+        }
+        node.is_final().then(|| output.cat(node.final_output()).value())
+    }
+}
+
+impl Lexicon for Names {
+    fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    fn language(&self, name: &str) -> Option<LanguageId> {
+        self.find(LANGUAGE, name).map(|id| id as LanguageId)
+    }
+
+    fn facet(&self, name: &str) -> Option<FacetId> {
+        self.find(FACET, name).map(|id| id as FacetId)
+    }
+
+    fn value(&self, facet: FacetId, name: &str) -> Option<ValueId> {
+        self.find(FIRST_VALUE + facet as u8, name).map(|id| id as ValueId)
+    }
+
+    fn slug(&self, value: ValueId) -> &str {
+        self.slugs.get(value as usize).and_then(|slug| str::from_utf8(slug).ok()).unwrap_or_default()
+    }
+}

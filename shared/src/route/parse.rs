@@ -1,0 +1,287 @@
+//! From a request target to a route.
+//!
+//! Parsing never stops at a fault: a later one may take precedence, and the part that was
+//! understood leads to the nearest listing.
+
+use std::borrow::Cow;
+
+use percent_encoding::percent_decode_str;
+
+use super::{Choice, FacetId, Fault, Format, Lexicon, Listing, Page, Reason, Route, Selection, Sort};
+use crate::rules::{MAX_QUERY_CHARS, MAX_URL_BYTES};
+use crate::slug::fold;
+
+#[derive(Debug)]
+pub struct Parsed<'a> {
+    /// With a fault, the part of the URL that was understood.
+    pub route: Route,
+    pub fault: Option<Fault>,
+    /// Whether the URL was spelled so that it needs no redirect.
+    pub canonical: bool,
+    /// Parameters that mean nothing to us, as they were written.
+    pub ignored: Vec<&'a str>,
+}
+
+/// The path and the query of a request target.
+pub fn split_target(target: &str) -> (&str, &str) {
+    target.split_once('?').unwrap_or((target, ""))
+}
+
+/// Reads `target`, a path with an optional query. Checks names, but not items, caps or results.
+pub fn parse<'a>(target: &'a str, names: &impl Lexicon) -> Parsed<'a> {
+    let mut parser = Parser { names, fault: None, canonical: true, ignored: Vec::new() };
+    let (mut path, mut query) = split_target(target);
+    if target.len() > MAX_URL_BYTES {
+        parser.fail(Reason::LongUrl, "");
+        // The start still tells the format and the language of the answer.
+        (path, query) = (&path[..path.floor_char_boundary(64)], "");
+    }
+    let route = parser.route(path, query);
+    Parsed { route, fault: parser.fault, canonical: parser.canonical, ignored: parser.ignored }
+}
+
+struct Parser<'a, 'n, N> {
+    names: &'n N,
+    fault: Option<Fault>,
+    canonical: bool,
+    ignored: Vec<&'a str>,
+}
+
+/// The folded slugs written for one facet, not yet looked up: a parameter may still replace them.
+struct Written<'a> {
+    facet: FacetId,
+    slugs: Vec<Cow<'a, str>>,
+    in_path: bool,
+}
+
+impl<'a, N: Lexicon> Parser<'a, '_, N> {
+    fn fail(&mut self, reason: Reason, subject: &str) {
+        if self.fault.as_ref().is_none_or(|fault| reason < fault.reason) {
+            self.fault = Some(Fault { reason, subject: subject.to_owned() });
+        }
+    }
+
+    fn route(&mut self, path: &'a str, query: &'a str) -> Route {
+        self.canonical &= path.starts_with('/') && !path.ends_with('/') && !path.contains("//");
+        let mut segments = path.split('/').filter(|segment| !segment.is_empty());
+        let mut route = Route::default();
+
+        let mut first = self.name(segments.next().unwrap_or_default());
+        if first == "api" {
+            route.format = Format::Json;
+            first = self.name(segments.next().unwrap_or_default());
+        }
+        let base = segments.next().map(|segment| self.name(segment));
+        let in_catalog = base.as_ref().is_some_and(|base| *base == self.names.rules().base);
+        match self.names.language(&first) {
+            Some(language) if in_catalog || base.is_none() => route.language = language,
+            None if in_catalog => self.fail(Reason::UnknownLanguage, &first),
+            language => {
+                route.language = language.unwrap_or_default();
+                self.fail(Reason::UnknownPath, "");
+            }
+        }
+        self.canonical &= in_catalog;
+
+        let mut written = Vec::new();
+        while let Some(segment) = segments.next() {
+            let name = self.name(segment);
+            let values = segments.next();
+            match (self.names.facet(&name).filter(|_| in_catalog), values) {
+                (Some(facet), Some(values)) => self.path_facet(facet, values, &mut written),
+                (Some(_), None) => self.fail(Reason::NoValue, &name),
+                (None, Some(id)) if name == "item" && written.is_empty() && segments.clone().next().is_none() => {
+                    route.page = Page::Item(self.decode(id).into_owned());
+                    self.item_parameters(query);
+                    return route;
+                }
+                (None, _) if name == "item" => self.fail(Reason::UnknownPath, ""),
+                (None, _) => self.fail(Reason::UnknownFacet, &name),
+            }
+        }
+        let mut listing = self.listing_parameters(query, &mut written);
+        listing.selection = self.selection(&written);
+        route.page = Page::Listing(listing);
+        route
+    }
+
+    fn path_facet(&mut self, facet: FacetId, values: &'a str, written: &mut Vec<Written<'a>>) {
+        let name = &self.names.rules().facets[facet].name;
+        if written.iter().any(|earlier| earlier.facet == facet) {
+            return self.fail(Reason::RepeatedFacet, name);
+        }
+        self.canonical &= !values.contains("%2C") && !values.contains("%2c");
+        let slugs = split_commas(self.name(values));
+        if slugs.iter().any(|slug| slug.is_empty()) {
+            self.fail(Reason::NoValue, name);
+        }
+        if !slugs.is_sorted_by(|a, b| a < b) {
+            let mut sorted: Vec<_> = slugs.iter().collect();
+            sorted.sort_unstable();
+            if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+                self.fail(Reason::RepeatedValue, pair[0]);
+            }
+        }
+        written.push(Written { facet, slugs, in_path: true });
+    }
+
+    fn listing_parameters(&mut self, query: &'a str, written: &mut Vec<Written<'a>>) -> Listing {
+        let (mut text, mut sort, mut page) = (None, None, None);
+        for parameter in parameters(query) {
+            let name = &*parameter.name;
+            let slot = match name {
+                "q" => &mut text,
+                "sort" => &mut sort,
+                "page" => &mut page,
+                _ => {
+                    match self.names.facet(without_brackets(name)) {
+                        Some(facet) => self.parameter_facet(facet, parameter.value, written),
+                        None => self.ignored.push(parameter.whole),
+                    }
+                    continue;
+                }
+            };
+            let value = self.decode_parameter(parameter.value);
+            if name == "q" && value.chars().count() > MAX_QUERY_CHARS {
+                self.fail(Reason::LongText, "");
+            }
+            let blank = value.trim().is_empty();
+            self.canonical &= parameter.canonical && slot.is_none() && !blank;
+            *slot = Some(value).filter(|_| !blank);
+        }
+        Listing {
+            selection: Selection::default(),
+            text: text.map(Cow::into_owned).unwrap_or_default(),
+            sort: sort.map_or_else(Sort::default, |name| self.sort(&name)),
+            page: page.map_or(1, |number| self.page(&number)),
+        }
+    }
+
+    /// An item has no parameters of its own, and a listing's left-overs must not make it a 404.
+    fn item_parameters(&mut self, query: &'a str) {
+        self.ignored.extend(parameters(query).map(|parameter| parameter.whole));
+    }
+
+    fn parameter_facet(&mut self, facet: FacetId, value: &'a str, written: &mut Vec<Written<'a>>) {
+        self.canonical = false;
+        let decoded = self.decode_parameter(value);
+        let mut slugs = split_commas(self.folded(decoded));
+        slugs.retain(|slug| !slug.is_empty());
+        written.retain(|earlier| !(earlier.in_path && earlier.facet == facet));
+        written.push(Written { facet, slugs, in_path: false });
+    }
+
+    fn sort(&mut self, name: &str) -> Sort {
+        let folded = fold(name);
+        let Some(sort) = Sort::ALL.into_iter().find(|sort| sort.name() == folded) else {
+            self.fail(Reason::UnknownSort, name);
+            return Sort::default();
+        };
+        self.canonical &= name == folded && sort != Sort::default();
+        sort
+    }
+
+    fn page(&mut self, number: &str) -> u64 {
+        let digits = number.trim_start_matches('0');
+        if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            self.fail(Reason::BadPage, number);
+            return 1;
+        }
+        self.canonical &= digits == number && digits != "1";
+        digits.parse().unwrap_or(u64::MAX)
+    }
+
+    fn selection(&mut self, written: &[Written<'a>]) -> Selection {
+        let mut choices = Vec::new();
+        for Written { facet, slugs, in_path } in written {
+            for slug in slugs {
+                let Some(value) = self.names.value(*facet, slug) else {
+                    self.fail(Reason::UnknownValue, slug);
+                    continue;
+                };
+                let choice = Choice { facet: *facet, value };
+                if self.names.slug(value) != slug {
+                    self.canonical = false;
+                }
+                if *in_path && choices.contains(&choice) {
+                    self.fail(Reason::RepeatedValue, slug);
+                }
+                choices.push(choice);
+            }
+        }
+        self.canonical &=
+            written.is_sorted_by_key(|group| group.facet) && written.iter().all(|group| group.slugs.is_sorted());
+        Selection::new(choices, self.names)
+    }
+
+    /// A path segment, decoded and folded.
+    fn name(&mut self, segment: &'a str) -> Cow<'a, str> {
+        let decoded = self.decode(segment);
+        self.folded(decoded)
+    }
+
+    fn folded(&mut self, text: Cow<'a, str>) -> Cow<'a, str> {
+        let folded = fold(&text);
+        if folded == text {
+            return text;
+        }
+        self.canonical = false;
+        Cow::Owned(folded.into_owned())
+    }
+
+    fn decode(&mut self, raw: &'a str) -> Cow<'a, str> {
+        decode(raw).unwrap_or_else(|| {
+            self.fail(Reason::BadEncoding, raw);
+            percent_decode_str(raw).decode_utf8_lossy()
+        })
+    }
+
+    fn decode_parameter(&mut self, raw: &'a str) -> Cow<'a, str> {
+        if raw.contains('+') {
+            Cow::Owned(raw.split('+').map(|word| self.decode(word)).collect::<Vec<_>>().join(" "))
+        } else {
+            self.decode(raw)
+        }
+    }
+}
+
+/// Strict where the library is lenient: a `%` that starts no escape is bad encoding.
+fn decode(raw: &str) -> Option<Cow<'_, str>> {
+    if !raw.contains('%') {
+        return Some(Cow::Borrowed(raw));
+    }
+    let starts_with_hex =
+        |rest: &str| rest.as_bytes().get(..2).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
+    raw.split('%').skip(1).all(starts_with_hex).then(|| percent_decode_str(raw).decode_utf8().ok())?
+}
+
+fn split_commas(list: Cow<'_, str>) -> Vec<Cow<'_, str>> {
+    match list {
+        Cow::Borrowed(list) => list.split(',').map(Cow::Borrowed).collect(),
+        Cow::Owned(list) => list.split(',').map(|slug| Cow::Owned(slug.to_owned())).collect(),
+    }
+}
+
+struct Parameter<'a> {
+    whole: &'a str,
+    /// Decoded, folded, and without the `amp;` of a link that was escaped twice.
+    name: String,
+    /// Whether the name was written that way.
+    canonical: bool,
+    value: &'a str,
+}
+
+fn parameters(query: &str) -> impl Iterator<Item = Parameter<'_>> {
+    query.split('&').map(|whole| whole.trim_start_matches('?')).filter(|whole| !whole.is_empty()).map(|whole| {
+        let (name, value) = whole.split_once('=').unwrap_or((whole, ""));
+        let written = percent_decode_str(name).decode_utf8_lossy();
+        let name = fold(&written).trim_start_matches("amp;").to_owned();
+        Parameter { whole, canonical: name == written, name, value }
+    })
+}
+
+/// `color` for `color[]` and `color[0]`.
+fn without_brackets(name: &str) -> &str {
+    let indexed = name.strip_suffix(']').and_then(|name| name.split_once('['));
+    indexed.filter(|(_, index)| index.bytes().all(|byte| byte.is_ascii_digit())).map_or(name, |(name, _)| name)
+}

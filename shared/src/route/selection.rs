@@ -1,0 +1,67 @@
+//! The filters of a listing.
+
+use super::Lexicon;
+use crate::rules::Rules;
+
+/// A position in [`Rules::facets`].
+pub type FacetId = usize;
+/// A value's number, unique across facets.
+pub type ValueId = u32;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Choice {
+    pub facet: FacetId,
+    pub value: ValueId,
+}
+
+/// Chosen values in canonical order: by facet, then by slug. OR within a facet, AND across facets.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Selection(Vec<Choice>);
+
+impl Selection {
+    pub fn new(mut choices: Vec<Choice>, names: &impl Lexicon) -> Self {
+        choices.sort_by(|a, b| a.facet.cmp(&b.facet).then_with(|| names.slug(a.value).cmp(names.slug(b.value))));
+        choices.dedup();
+        Self(choices)
+    }
+
+    pub fn choices(&self) -> &[Choice] {
+        &self.0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The choices of each facet in use. No group is empty.
+    pub fn groups(&self) -> impl Iterator<Item = &[Choice]> {
+        self.0.chunk_by(|a, b| a.facet == b.facet)
+    }
+
+    pub fn of_facet(&self, facet: FacetId) -> &[Choice] {
+        self.groups().find(|group| group[0].facet == facet).unwrap_or_default()
+    }
+
+    pub fn with(&self, choice: Choice, names: &impl Lexicon) -> Self {
+        Self::new([&self.0[..], &[choice]].concat(), names)
+    }
+
+    pub fn filtered(&self, keep: impl Fn(Choice) -> bool) -> Self {
+        Self(self.0.iter().copied().filter(|&choice| keep(choice)).collect())
+    }
+
+    pub fn is_within_caps(&self, rules: &Rules) -> bool {
+        self.0.len() <= rules.max_filters
+            && self.groups().all(|group| group.len() <= rules.facets[group[0].facet].max_values)
+    }
+
+    /// One value a facet, only facets that allow indexing, and no deeper than `index_depth`.
+    pub fn has_indexable_shape(&self, rules: &Rules) -> bool {
+        self.0.len() <= rules.index_depth
+            && self.groups().all(|group| group.len() == 1 && rules.facets[group[0].facet].index)
+    }
+
+    pub fn is_indexable(&self, rules: &Rules, total: u64) -> bool {
+        self.is_empty() || (self.has_indexable_shape(rules) && total >= rules.index_min_items)
+    }
+}

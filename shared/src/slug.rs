@@ -1,0 +1,67 @@
+//! Text folding: how names in URLs are compared, and how a value gets its slug.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
+
+/// Lower case, then NFC. Not NFKC, which rewrites Thai words.
+pub fn fold(text: &str) -> Cow<'_, str> {
+    if !text.is_ascii() {
+        Cow::Owned(text.to_lowercase().nfc().collect())
+    } else if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        Cow::Owned(text.to_ascii_lowercase())
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+/// The folded letters, marks and digits of `text`, with one `-` for each inner run of anything else.
+///
+/// The result may be empty, and different texts may share it.
+pub fn slugify(text: &str) -> String {
+    let folded = fold(text);
+    let words: Vec<&str> = folded.split(|c| !is_word_character(c)).filter(|word| !word.is_empty()).collect();
+    words.join("-")
+}
+
+/// A letter, mark or digit of any script.
+pub fn is_word_character(c: char) -> bool {
+    use GeneralCategoryGroup::{Letter, Mark, Number};
+    if c.is_ascii() { c.is_ascii_alphanumeric() } else { matches!(c.general_category_group(), Letter | Mark | Number) }
+}
+
+/// Whether `name` can stand in a URL as a language, base, facet, slug or alias.
+pub fn is_url_name(name: &str) -> bool {
+    let reserved = |c: char| c.is_whitespace() || c.is_control() || "/\\,?#%&=[]".contains(c);
+    !matches!(name, "" | "." | "..") && !name.contains(reserved) && fold(name) == name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slug_keeps_the_words_of_every_script() {
+        for (text, slug) in [
+            ("  Navy   blue! ", "navy-blue"),
+            ("arm/arms raised", "arm-arms-raised"),
+            ("Cafe\u{301}", "café"),
+            ("Красный", "красный"),
+            ("हिन्दी", "हिन्दी"),
+            ("น้ำเงิน", "น้ำเงิน"),
+            ("C++", "c"),
+            ("?", ""),
+        ] {
+            assert_eq!(slugify(text), slug);
+        }
+    }
+
+    #[test]
+    fn every_character_gives_a_slug_that_urls_can_carry() {
+        for c in '\0'..=char::MAX {
+            let slug = slugify(&format!("a{c}"));
+            assert!(is_url_name(&slug), "{c:?} gave {slug:?}");
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The finite site: every listing that search engines are offered.
+
+use std::borrow::Cow;
+
+use crate::dictionary::{Dictionary, RoaringBitmap};
+use crate::route::{Choice, Lexicon, Selection};
+
+/// Calls `visit` with each indexable filtered listing and its items. `false` if the bitmaps were left out.
+pub fn indexable_listings(dictionary: &impl Dictionary, mut visit: impl FnMut(&Selection, &RoaringBitmap)) -> bool {
+    let names = dictionary.names();
+    let rules = names.rules();
+    let mut candidates = Vec::new();
+    for choice in names.choices().filter(|choice| rules.facets[choice.facet].index) {
+        let Some(items) = dictionary.items(choice.value) else { return false };
+        candidates.push((choice, items));
+    }
+    descend(names, &Selection::default(), candidates, &mut visit);
+    true
+}
+
+/// `candidates` are the choices that may be added to `selection`, by facet, each with the items that would be left.
+fn descend(
+    names: &impl Lexicon,
+    selection: &Selection,
+    mut candidates: Vec<(Choice, Cow<RoaringBitmap>)>,
+    visit: &mut impl FnMut(&Selection, &RoaringBitmap),
+) {
+    let rules = names.rules();
+    let room = rules.index_depth.min(rules.max_filters) - selection.choices().len();
+    candidates.retain(|(_, items)| room > 0 && items.len() >= rules.index_min_items.max(1));
+    for (choice, items) in &candidates {
+        let deeper = selection.with(*choice, names);
+        visit(&deeper, items);
+        if room > 1 {
+            let later = &candidates[candidates.partition_point(|(other, _)| other.facet <= choice.facet)..];
+            descend(
+                names,
+                &deeper,
+                later.iter().map(|(other, others)| (*other, Cow::Owned(&**items & &**others))).collect(),
+                visit,
+            );
+        }
+    }
+}

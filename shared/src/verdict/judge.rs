@@ -1,0 +1,125 @@
+//! The one decision that edge and origin both make.
+
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::{Rejection, Verdict};
+use crate::dictionary::Dictionary;
+use crate::protocol::Service;
+use crate::route::{Fault, Lexicon, Listing, Page, Parsed, Reason, Route, parse, split_target};
+use crate::rules::MAX_URL_BYTES;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ruling {
+    /// A page that exists, at its canonical URL. The verdict is `indexable` or `usable`.
+    Serve {
+        route: Route,
+        verdict: Verdict,
+    },
+    /// Another spelling of a page that exists, and that page's verdict.
+    Redirect {
+        route: Route,
+        verdict: Verdict,
+        location: String,
+    },
+    Reject(Rejection),
+    /// This dictionary cannot tell whether the page exists: it is trimmed, or the URL is a later page
+    /// of a search. If it does exist and `location` is set, the answer is a redirect.
+    Undecided {
+        route: Route,
+        location: Option<String>,
+    },
+    /// `/`: a 302, since the first language may change.
+    Home {
+        location: String,
+    },
+    Service(Service),
+    /// The path belongs to another application.
+    Pass,
+}
+
+impl Ruling {
+    /// `None` for what is not a page, or is undecided.
+    pub fn verdict(&self) -> Option<Verdict> {
+        match self {
+            Self::Serve { verdict, .. } => Some(*verdict),
+            Self::Redirect { .. } | Self::Home { .. } => Some(Verdict::Redirect),
+            Self::Reject(rejection) => Some(rejection.verdict()),
+            Self::Pass => Some(Verdict::Pass),
+            Self::Undecided { .. } | Self::Service(_) => None,
+        }
+    }
+}
+
+/// Judges `target`, a request's path and query.
+///
+/// It rejects only what is certainly not a page of the catalog that `dictionary` was made from.
+pub fn judge(dictionary: &impl Dictionary, target: &str) -> Ruling {
+    let names = dictionary.names();
+    let (path, query) = split_target(target);
+    if names.rules().passes(path) {
+        return Ruling::Pass;
+    }
+    if target.len() <= MAX_URL_BYTES {
+        if let Some(service) = Service::of(path) {
+            return Ruling::Service(service);
+        }
+        if path == "/" {
+            let kept = query.split('&').filter(|parameter| !parameter.is_empty());
+            return Ruling::Home { location: with_parameters(Route::default().url(names), kept) };
+        }
+    }
+
+    let Parsed { route, fault, canonical, ignored } = parse(target, names);
+    let found = match (fault, &route.page) {
+        (Some(fault), _) => Err(fault),
+        (None, Page::Item(id)) => find_item(dictionary, id),
+        (None, Page::Listing(listing)) => find_listing(dictionary, listing).map_err(Fault::from),
+    };
+    let verdict = match found {
+        Ok(verdict) => verdict,
+        Err(fault) => return Ruling::Reject(Rejection { fault, route }),
+    };
+    match (verdict, (!canonical).then(|| with_parameters(route.url(names), ignored))) {
+        (_, Some(location)) if location.len() > MAX_URL_BYTES => {
+            Ruling::Reject(Rejection { fault: Reason::LongUrl.into(), route })
+        }
+        (None, location) => Ruling::Undecided { route, location },
+        (Some(verdict), Some(location)) => Ruling::Redirect { route, verdict, location },
+        (Some(verdict), None) => Ruling::Serve { route, verdict },
+    }
+}
+
+fn find_item(dictionary: &impl Dictionary, id: &str) -> Result<Option<Verdict>, Fault> {
+    match dictionary.has_item(id) {
+        Some(false) => Err(Fault { reason: Reason::UnknownItem, subject: id.to_owned() }),
+        known => Ok(known.map(|_| Verdict::Indexable)),
+    }
+}
+
+fn find_listing(dictionary: &impl Dictionary, listing: &Listing) -> Result<Option<Verdict>, Reason> {
+    let rules = dictionary.names().rules();
+    if !listing.selection.is_within_caps(rules) {
+        return Err(Reason::PastCap);
+    }
+    let Some(total) = dictionary.count(&listing.selection) else { return Ok(None) };
+    if total == 0 && !listing.selection.is_empty() {
+        Err(Reason::NoItems)
+    } else if listing.page > rules.pages(total) {
+        Err(Reason::PastLastPage)
+    } else if listing.page > 1 && !listing.text.is_empty() {
+        Ok(None)
+    } else {
+        Ok(Some(if listing.is_indexable(rules, total) { Verdict::Indexable } else { Verdict::Usable }))
+    }
+}
+
+/// Appends parameters as they were written, but for bytes that a `Location` header cannot carry.
+fn with_parameters<'a>(mut url: String, parameters: impl IntoIterator<Item = &'a str>) -> String {
+    const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>');
+    let mut separator = if url.contains('?') { '&' } else { '?' };
+    for parameter in parameters {
+        url.push(std::mem::replace(&mut separator, '&'));
+        url.extend(utf8_percent_encode(parameter, UNSAFE));
+    }
+    url
+}
