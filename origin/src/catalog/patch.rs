@@ -1,0 +1,38 @@
+//! Changing only some fields of a record.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::model::{Invalid, from_json};
+
+/// Applies `patch` as a JSON Merge Patch (RFC 7396): maps merge, `null` removes, anything else replaces.
+pub fn patched<T: Serialize + DeserializeOwned>(
+    record: &T,
+    patch: Value,
+    fallback_language: &str,
+) -> Result<T, Invalid> {
+    let Value::Object(patch) = patch else { return Err(Invalid::new("record", "write a JSON object, in braces")) };
+    let mut record = serde_json::to_value(record).expect("a record is JSON");
+    for (key, change) in patch {
+        let field = &mut record[key.as_str()];
+        match (key.as_str(), change) {
+            // Omitting one of these keeps it, so removing it must say so.
+            ("boost", Value::Null) => *field = json!(0),
+            ("boost_period", Value::Null) => *field = json!({}),
+            ("pins" | "aliases", Value::Null) => *field = json!([]),
+            ("withdrawn", Value::Null) => *field = json!(false),
+            (key, change) => {
+                // Adding a translation to a plain text must not lose the text.
+                if matches!(key, "title" | "description" | "label" | "keywords")
+                    && change.is_object()
+                    && (field.is_string() || field.is_array())
+                {
+                    *field = json!({ fallback_language: field.take() });
+                }
+                json_patch::merge(field, &change);
+            }
+        }
+    }
+    from_json(record)
+}

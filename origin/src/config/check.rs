@@ -1,0 +1,117 @@
+//! What a configuration must satisfy beyond its types.
+
+use std::collections::HashSet;
+
+use facetgate_shared::rules::MAX_FACETS;
+use facetgate_shared::slug::{fold, is_url_name};
+
+use super::Config;
+use crate::model::{Invalid, Text, language_key};
+
+const RESERVED_FACETS: [&str; 4] = ["item", "q", "sort", "page"];
+
+impl Config {
+    /// Checks every setting, and brings names to the form that they have in URLs.
+    pub(super) fn validated(mut self) -> Result<Self, Invalid> {
+        self.site.url = address(&self.site.url, "site.url")?;
+        self.edge.origin_url = self.edge.origin_url.map(|url| address(&url, "edge.origin_url")).transpose()?;
+        self.site.base = url_name(&self.site.base, "site.base")?;
+        self.check_languages()?;
+        self.check_facets()?;
+        self.check_ranges()?;
+        for path in self
+            .site
+            .pass
+            .iter()
+            .map(|path| ("site.pass", path))
+            .chain(self.cache.warm.iter().map(|path| ("cache.warm", path)))
+        {
+            Invalid::unless(path.1.starts_with('/'), path.0, || format!("`{}` must start with a slash", path.1))?;
+        }
+        for (key, secret) in [("admin.token", &self.admin.token), ("edge.secret", &self.edge.secret)] {
+            let usable = secret
+                .as_ref()
+                .is_none_or(|secret| !secret.0.is_empty() && secret.0.bytes().all(|byte| byte.is_ascii_graphic()));
+            Invalid::unless(usable, key, || {
+                "use printable ASCII with no spaces, such as the output of `openssl rand -hex 32`".into()
+            })?;
+        }
+        Invalid::unless(!self.import.separator.is_empty(), "import.separator", || {
+            "it is empty; the default is \"|\"".into()
+        })?;
+        for path in [&mut self.site.theme, &mut self.search.ca_file].into_iter().flatten() {
+            *path = self.folder.join(&path);
+        }
+        Ok(self)
+    }
+
+    fn check_languages(&mut self) -> Result<(), Invalid> {
+        const KEY: &str = "site.languages";
+        Invalid::unless(!self.site.languages.is_empty(), KEY, || "name at least one language, such as \"en\"".into())?;
+        let mut seen = HashSet::new();
+        for tag in &mut self.site.languages {
+            *tag = tag.trim().replace('_', "-");
+            let is_tag = tag
+                .split('-')
+                .all(|part| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+            Invalid::unless(is_tag && !tag.eq_ignore_ascii_case("api"), KEY, || {
+                format!("`{tag}` is not a language tag such as en or pt-BR")
+            })?;
+            Invalid::unless(seen.insert(language_key(tag)), KEY, || format!("`{tag}` is there twice; remove one"))?;
+        }
+        Ok(())
+    }
+
+    fn check_facets(&mut self) -> Result<(), Invalid> {
+        const KEY: &str = "facet.name";
+        Invalid::unless(self.facets.len() <= MAX_FACETS, "facet", || {
+            format!("a site can have {MAX_FACETS} facets at most")
+        })?;
+        let mut seen = HashSet::new();
+        for facet in &mut self.facets {
+            let name = url_name(&facet.name, KEY)?;
+            let free = !RESERVED_FACETS.contains(&name.as_str()) && !name.starts_with("amp;");
+            Invalid::unless(free, KEY, || format!("`{name}` has a meaning of its own in URLs; choose another name"))?;
+            Invalid::unless(seen.insert(name.clone()), KEY, || format!("two facets are named `{name}`; rename one"))?;
+            if name != facet.name {
+                facet.label.get_or_insert_with(|| Text::Plain(facet.name.clone()));
+            }
+            facet.name = name;
+        }
+        Ok(())
+    }
+
+    fn check_ranges(&self) -> Result<(), Invalid> {
+        let facets = self
+            .facets
+            .iter()
+            .flat_map(|facet| [("facet.max_values", facet.max_values, 100), ("facet.show", facet.show, 50_000)]);
+        let others = [
+            ("site.page_size", self.site.page_size as usize, 1000),
+            ("site.max_filters", self.site.max_filters, 100),
+            ("server.max_connections", self.server.max_connections, 1_000_000),
+            ("edge.dictionary_kb", self.edge.dictionary_kb, 25 * 1024),
+            ("search.sweep_seconds", self.search.sweep_seconds as usize, 7 * 86_400),
+            ("cache.ttl_seconds", self.cache.ttl_seconds as usize, 365 * 86_400),
+            ("counters.flush_seconds", self.counters.flush_seconds as usize, 86_400),
+        ];
+        facets.chain(others).try_for_each(|(key, number, most)| {
+            Invalid::unless((1..=most).contains(&number), key, || format!("{number} is out of range; use 1 to {most}"))
+        })
+    }
+}
+
+fn address(text: &str, key: &str) -> Result<String, Invalid> {
+    let bare = |url: &url::Url| matches!(url.scheme(), "http" | "https") && url.path() == "/" && url.query().is_none();
+    let url = url::Url::parse(text).ok().filter(bare);
+    let problem = "set it to an address with no path, such as \"https://example.com\"";
+    url.map(|url| url.origin().ascii_serialization()).ok_or_else(|| Invalid::new(key, problem))
+}
+
+fn url_name(text: &str, key: &str) -> Result<String, Invalid> {
+    let name = fold(text).into_owned();
+    Invalid::unless(is_url_name(&name), key, || {
+        format!("{text:?} cannot stand in a URL; use one word of letters, digits, - and _")
+    })?;
+    Ok(name)
+}

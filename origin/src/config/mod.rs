@@ -1,0 +1,292 @@
+//! `facetgate.toml`, and the environment variables that override it.
+
+mod check;
+mod import;
+mod load;
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use facetgate_shared::rules::{FacetRule, Rules};
+pub use import::Import;
+use serde::Deserialize;
+
+use crate::model::{Text, language_key, list};
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub site: Site,
+    #[serde(rename = "facet")]
+    pub facets: Vec<Facet>,
+    pub import: Import,
+    pub server: Server,
+    pub admin: Admin,
+    pub edge: Edge,
+    pub store: Store,
+    pub search: Search,
+    pub redis: Redis,
+    pub cache: Cache,
+    pub counters: Counters,
+    /// The folder that relative paths start from.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+/// A setting that must reach no log, page or metric.
+#[derive(Clone, Deserialize)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+
+    /// Compares in constant time.
+    pub fn matches(&self, offered: &[u8]) -> bool {
+        subtle::ConstantTimeEq::ct_eq(self.0.as_bytes(), offered).into()
+    }
+}
+
+impl From<String> for Secret {
+    fn from(secret: String) -> Self {
+        Self(secret)
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("(secret)")
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Site {
+    /// Scheme and host, with no slash at the end.
+    pub url: String,
+    pub name: Text,
+    pub base: String,
+    /// As they stand in `lang` and `hreflang`.
+    #[serde(deserialize_with = "list")]
+    pub languages: Vec<String>,
+    pub theme: Option<PathBuf>,
+    pub page_size: u32,
+    pub max_filters: usize,
+    pub index_depth: usize,
+    pub index_min_items: u64,
+    #[serde(deserialize_with = "list")]
+    pub pass: Vec<String>,
+}
+
+impl Default for Site {
+    fn default() -> Self {
+        Self {
+            url: String::new(),
+            name: Text::Plain("Catalog".into()),
+            base: "catalog".into(),
+            languages: vec!["en".into()],
+            theme: None,
+            page_size: 24,
+            max_filters: 8,
+            index_depth: 1,
+            index_min_items: 3,
+            pass: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Facet {
+    pub name: String,
+    pub label: Option<Text>,
+    pub column: Option<String>,
+    pub index: bool,
+    pub max_values: usize,
+    pub show: usize,
+}
+
+impl Default for Facet {
+    fn default() -> Self {
+        Self { name: String::new(), label: None, column: None, index: true, max_values: 3, show: 50 }
+    }
+}
+
+impl Facet {
+    /// A label given for some languages only leaves the others with the name.
+    pub fn label_in(&self, language: &str, fallback: &str) -> &str {
+        match &self.label {
+            Some(Text::Plain(label)) => label,
+            Some(label) => label.translation(language).or_else(|| label.translation(fallback)).unwrap_or(&self.name),
+            None => &self.name,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Server {
+    pub listen: SocketAddr,
+    pub max_connections: usize,
+    /// How long `/readyz` fails before the listener closes, so that a balancer can notice.
+    pub drain_seconds: u64,
+}
+
+impl Default for Server {
+    fn default() -> Self {
+        Self { listen: ([127, 0, 0, 1], 8080).into(), max_connections: 10_000, drain_seconds: 1 }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Admin {
+    pub listen: SocketAddr,
+    pub token: Option<Secret>,
+}
+
+impl Default for Admin {
+    fn default() -> Self {
+        Self { listen: ([127, 0, 0, 1], 8081).into(), token: None }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Edge {
+    pub secret: Option<Secret>,
+    /// Where the deployed Worker reaches the origin.
+    pub origin_url: Option<String>,
+    /// The size past which the edge's dictionary is trimmed.
+    pub dictionary_kb: usize,
+}
+
+impl Default for Edge {
+    fn default() -> Self {
+        Self { secret: None, origin_url: None, dictionary_kb: facetgate_shared::dictionary::DEFAULT_BUDGET / 1024 }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Store {
+    pub url: Secret,
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        Self { url: Secret("sqlite://facetgate.db".into()) }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Search {
+    pub url: Option<Secret>,
+    pub browse: Engine,
+    pub api_key: Option<Secret>,
+    /// A PEM file with the authority that signed the server's certificate.
+    pub ca_file: Option<PathBuf>,
+    pub sweep_seconds: u64,
+    /// Groups of words or phrases that find each other.
+    pub synonyms: Vec<Vec<String>>,
+}
+
+impl Default for Search {
+    fn default() -> Self {
+        Self {
+            url: None,
+            browse: Engine::Elasticsearch,
+            api_key: None,
+            ca_file: None,
+            sweep_seconds: 30,
+            synonyms: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    Elasticsearch,
+    Embedded,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Redis {
+    pub url: Option<Secret>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Cache {
+    pub page_mb: u32,
+    pub card_mb: u32,
+    pub ttl_seconds: u32,
+    /// Paths to render before the instance reports ready.
+    #[serde(deserialize_with = "list")]
+    pub warm: Vec<String>,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self { page_mb: 128, card_mb: 256, ttl_seconds: 600, warm: Vec::new() }
+    }
+}
+
+impl Cache {
+    pub fn ttl(&self) -> Duration {
+        Duration::from_secs(self.ttl_seconds.into())
+    }
+
+    // `page_mb` is shared by pages and query results, and `card_mb` by cards and their fragments.
+    pub fn page_bytes(&self) -> u64 {
+        (u64::from(self.page_mb) << 20) - self.result_bytes()
+    }
+
+    pub fn result_bytes(&self) -> u64 {
+        (u64::from(self.page_mb) << 20) / 4
+    }
+
+    pub fn card_bytes(&self) -> u64 {
+        (u64::from(self.card_mb) << 20) - self.fragment_bytes()
+    }
+
+    pub fn fragment_bytes(&self) -> u64 {
+        (u64::from(self.card_mb) << 20) / 4
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Counters {
+    pub flush_seconds: u32,
+}
+
+impl Default for Counters {
+    fn default() -> Self {
+        Self { flush_seconds: 10 }
+    }
+}
+
+impl Config {
+    pub fn rules(&self) -> Rules {
+        let site = &self.site;
+        let rule =
+            |facet: &Facet| FacetRule { name: facet.name.clone(), index: facet.index, max_values: facet.max_values };
+        Rules {
+            base: site.base.clone(),
+            languages: site.languages.iter().map(|tag| language_key(tag)).collect(),
+            facets: self.facets.iter().map(rule).collect(),
+            page_size: site.page_size,
+            max_filters: site.max_filters,
+            index_depth: site.index_depth,
+            index_min_items: site.index_min_items,
+            pass: site.pass.clone(),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! `/admin/items/{id}`
+
+use std::sync::Arc;
+
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+
+use super::record::{IfMatch, Object, Versioned, same_as_url};
+use crate::app::App;
+use crate::catalog::{Edit, patched};
+use crate::http::problem::Problem;
+use crate::model::{Item, from_json, language_key};
+use crate::store::ItemRow;
+
+type Id = Result<Path<String>, PathRejection>;
+
+pub async fn get_item(State(app): State<Arc<App>>, id: Id) -> Result<Versioned<Item>, Problem> {
+    versioned(&app.catalog.store.item(&id?).await?.ok_or_else(no_item)?)
+}
+
+pub async fn put_item(
+    State(app): State<Arc<App>>,
+    id: Id,
+    if_match: IfMatch,
+    body: Object,
+) -> Result<Versioned<Item>, Problem> {
+    let Path(id) = id?;
+    let item = from_json(body.with_default("id", &id).0)?;
+    change_item(&app, &id, &if_match, |_| Ok(item)).await
+}
+
+pub async fn patch_item(
+    State(app): State<Arc<App>>,
+    id: Id,
+    if_match: IfMatch,
+    Object(patch): Object,
+) -> Result<Versioned<Item>, Problem> {
+    let fallback = language_key(&app.config.site.languages[0]);
+    change_item(&app, &id?, &if_match, |stored| Ok(patched(&stored.ok_or_else(no_item)?, patch, &fallback)?)).await
+}
+
+pub async fn delete_item(State(app): State<Arc<App>>, id: Id, if_match: IfMatch) -> Result<StatusCode, Problem> {
+    let mut edit = app.catalog.edit().await?;
+    let row = stored(&mut edit, &id?, &if_match).await?.ok_or_else(no_item)?;
+    edit.delete_items(&[row]).await?;
+    edit.commit().await?;
+    app.show_changes().await;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Replaces the item with what `change` makes of it, under the write lock.
+pub async fn change_item(
+    app: &Arc<App>,
+    id: &str,
+    if_match: &IfMatch,
+    change: impl FnOnce(Option<Item>) -> Result<Item, Problem>,
+) -> Result<Versioned<Item>, Problem> {
+    let mut edit = app.catalog.edit().await?;
+    let before = stored(&mut edit, id, if_match).await?;
+    let item = change(before.as_ref().map(ItemRow::item).transpose()?)?;
+    same_as_url(item.id == id, "id", id)?;
+    edit.put_items(vec![edit.check(item)?]).await?;
+    let after = edit.item(id).await?.ok_or_else(no_item)?;
+    edit.commit().await?;
+    app.show_changes().await;
+    Ok(Versioned { created: before.is_none(), ..versioned(&after)? })
+}
+
+async fn stored(edit: &mut Edit<'_>, id: &str, if_match: &IfMatch) -> Result<Option<ItemRow>, Problem> {
+    let row = edit.item(id).await?;
+    if_match.check(row.as_ref().map(versioned).transpose()?.map(|stored| stored.etag).as_deref())?;
+    Ok(row)
+}
+
+fn versioned(row: &ItemRow) -> Result<Versioned<Item>, Problem> {
+    Ok(Versioned::new(row.item()?.with_counts(row.counts), row.stamp as u64))
+}
+
+fn no_item() -> Problem {
+    Problem::new(StatusCode::NOT_FOUND, "no item has this id; ids are exact, case included")
+}

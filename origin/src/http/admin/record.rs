@@ -1,0 +1,96 @@
+//! Records in requests and responses, and the `If-Match` that guards a change to one.
+
+use axum::Json;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::http::problem::Problem;
+use crate::model::Invalid;
+
+/// A JSON object, whatever the `Content-Type` says: `curl -d` sends another.
+pub struct Object(pub Value);
+
+impl<S: Send + Sync> FromRequest<S> for Object {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let bytes = Bytes::from_request(request, state).await?;
+        let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
+        let bad = |detail| Problem::new(StatusCode::BAD_REQUEST, detail);
+        match serde_json::from_str(&text) {
+            _ if damaged => Err(bad("the body is not UTF-8".into())),
+            Ok(object @ Value::Object(_)) => Ok(Self(object)),
+            Ok(_) => Err(bad("the body must be a JSON object, in braces".into())),
+            Err(error) => Err(bad(format!("the body is not JSON: {error}"))),
+        }
+    }
+}
+
+impl Object {
+    /// Sets `key` to `value` unless the body has it.
+    pub fn with_default(mut self, key: &str, value: &str) -> Self {
+        if self.0[key].is_null() {
+            self.0[key] = value.into();
+        }
+        self
+    }
+}
+
+/// A record may repeat what its URL says, but not contradict it.
+pub fn same_as_url(agrees: bool, key: &str, in_url: &str) -> Result<(), Invalid> {
+    Invalid::unless(agrees, key, || format!("the URL says `{in_url}`; make the two agree, or leave this out"))
+}
+
+/// The versions that a client is willing to change; any, if it names none.
+#[derive(Default)]
+pub struct IfMatch(pub Option<String>);
+
+impl<S: Send + Sync> FromRequestParts<S> for IfMatch {
+    type Rejection = std::convert::Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Self::Rejection> {
+        Ok(Self(parts.headers.get(header::IF_MATCH).map(|tags| String::from_utf8_lossy(tags.as_bytes()).into_owned())))
+    }
+}
+
+impl IfMatch {
+    /// `stored` is the ETag of the record, if there is one.
+    pub fn check(&self, stored: Option<&str>) -> Result<(), Problem> {
+        let matches = |tags: &String| {
+            stored.is_some_and(|stored| tags.split(',').map(str::trim).any(|tag| tag == "*" || tag == stored))
+        };
+        if self.0.as_ref().is_none_or(matches) {
+            return Ok(());
+        }
+        Err(Problem::new(
+            StatusCode::PRECONDITION_FAILED,
+            "someone else has changed this since you read it; read it again, and redo your change",
+        ))
+    }
+}
+
+/// A record as it is stored.
+pub struct Versioned<T> {
+    pub record: T,
+    pub etag: String,
+    pub created: bool,
+}
+
+impl<T> Versioned<T> {
+    pub fn new(record: T, version: u64) -> Self {
+        Self { record, etag: format!("\"{version:016x}\""), created: false }
+    }
+}
+
+impl<T: Serialize> IntoResponse for Versioned<T> {
+    fn into_response(self) -> Response {
+        let status = if self.created { StatusCode::CREATED } else { StatusCode::OK };
+        (status, [(header::ETAG, self.etag), (header::CACHE_CONTROL, "no-store".into())], Json(self.record))
+            .into_response()
+    }
+}

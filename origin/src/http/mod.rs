@@ -1,0 +1,9 @@
+//! The two listeners.
+
+pub mod admin;
+mod problem;
+pub mod public;
+mod reply;
+mod server;
+
+pub use server::{bind, serve};

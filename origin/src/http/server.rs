@@ -1,0 +1,78 @@
+//! Accepting connections: a bounded number, none of which can stall for long.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::http::Request;
+use axum::response::Response;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::Service;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use prometheus_client::metrics::gauge::Gauge;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::Semaphore;
+use tokio_io_timeout::TimeoutStream;
+use tokio_util::sync::CancellationToken;
+
+/// For a request's head to arrive, which also limits how long a connection may idle.
+const HEAD_LIMIT: Duration = Duration::from_secs(20);
+/// For a client to take any more of a response.
+const WRITE_LIMIT: Duration = Duration::from_secs(20);
+/// For the requests under way at a shutdown.
+const SHUTDOWN_LIMIT: Duration = Duration::from_secs(5);
+const BACKLOG: u32 = 4096;
+/// A request's head, cookies included. A URL that is too long must still fit, to be told so.
+const HEAD_BYTES: usize = 128 * 1024;
+
+/// `setting` names the key to change if the address is taken.
+pub fn bind(address: SocketAddr, setting: &str) -> Result<TcpListener> {
+    let listen = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)
+    };
+    listen().with_context(|| format!("cannot listen on {address}; stop what is there, or change `{setting}`"))
+}
+
+/// Serves until `stop`, then lets the requests under way finish. Past `max_connections`, clients wait in the backlog.
+pub async fn serve<S>(listener: TcpListener, service: S, max_connections: usize, open: Gauge, stop: CancellationToken)
+where
+    S: Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static,
+{
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEAD_LIMIT).max_buf_size(HEAD_BYTES);
+    let (permits, graceful) = (Arc::new(Semaphore::new(max_connections)), GracefulShutdown::new());
+    let accept = async {
+        while let Ok(permit) = permits.clone().acquire_owned().await {
+            let socket = match listener.accept().await {
+                Ok((socket, _)) => socket,
+                Err(error) => {
+                    tracing::warn!("cannot accept a connection: {error}");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    continue;
+                }
+            };
+            let _ = socket.set_nodelay(true);
+            let mut socket = TimeoutStream::new(socket);
+            socket.set_write_timeout(Some(WRITE_LIMIT));
+            let (connection, open) =
+                (graceful.watch(http.serve_connection(TokioIo::new(Box::pin(socket)), service.clone())), open.clone());
+            tokio::spawn(async move {
+                open.inc();
+                // A client that hangs up or sends nonsense is not ours to report.
+                let _ = connection.await;
+                open.dec();
+                drop(permit);
+            });
+        }
+    };
+    stop.run_until_cancelled(accept).await;
+    drop(listener);
+    let _ = tokio::time::timeout(SHUTDOWN_LIMIT, graceful.shutdown()).await;
+}

@@ -1,0 +1,134 @@
+//! Text that may differ by language.
+
+use std::fmt;
+
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+
+use super::lenient::text_list;
+
+/// A language tag as it stands in URLs: `pt_BR` and `pt-BR` are `pt-br`.
+pub fn language_key(tag: &str) -> String {
+    tag.trim().to_ascii_lowercase().replace('_', "-")
+}
+
+/// Whether `tag`, as a record spells it, is the language `key`.
+fn is_language(tag: &str, key: &str) -> bool {
+    tag.len() == key.len()
+        && tag.bytes().zip(key.bytes()).all(|(t, k)| t.to_ascii_lowercase() == k || (t, k) == (b'_', b'-'))
+}
+
+/// Plain text, never markup: one string for every language, or one for each.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Text {
+    Plain(String),
+    ByLanguage(Vec<(String, String)>),
+}
+
+impl Text {
+    /// The translation into exactly this language.
+    pub fn translation(&self, language: &str) -> Option<&str> {
+        self.translations().find(|(tag, _)| is_language(tag, language)).map(|(_, text)| text)
+    }
+
+    /// What a reader of `language` sees: its translation, else the fallback's, else any.
+    pub fn get(&self, language: &str, fallback: &str) -> Option<&str> {
+        match self {
+            Self::Plain(text) => Some(text.as_str()).filter(|text| !text.trim().is_empty()),
+            Self::ByLanguage(_) => self
+                .translation(language)
+                .or_else(|| self.translation(fallback))
+                .or_else(|| self.translations().next().map(|(_, text)| text)),
+        }
+    }
+
+    fn translations(&self) -> impl Iterator<Item = (&str, &str)> {
+        let all = match self {
+            Self::Plain(_) => &[][..],
+            Self::ByLanguage(all) => all,
+        };
+        all.iter().filter(|(_, text)| !text.trim().is_empty()).map(|(tag, text)| (tag.as_str(), text.as_str()))
+    }
+}
+
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Plain(text) => to.serialize_str(text),
+            Self::ByLanguage(all) => to.collect_map(all.iter().map(|(tag, text)| (tag, text))),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_any(TextVisitor)
+    }
+}
+
+struct TextVisitor;
+
+impl<'de> Visitor<'de> for TextVisitor {
+    type Value = Text;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a string, or a map from language to string")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Text, E> {
+        Ok(Text::Plain(text.to_owned()))
+    }
+
+    fn visit_i64<E: Error>(self, number: i64) -> Result<Text, E> {
+        Ok(Text::Plain(number.to_string()))
+    }
+
+    fn visit_u64<E: Error>(self, number: u64) -> Result<Text, E> {
+        Ok(Text::Plain(number.to_string()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Text, A::Error> {
+        let mut all = Vec::new();
+        while let Some((tag, text)) = map.next_entry::<String, Option<String>>()? {
+            all.extend(text.map(|text| (tag, text)));
+        }
+        Ok(Text::ByLanguage(all))
+    }
+}
+
+/// Words that search finds and pages do not show.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, try_from = "Value")]
+pub enum Keywords {
+    Plain(Vec<String>),
+    ByLanguage(indexmap::IndexMap<String, Vec<String>>),
+}
+
+impl Keywords {
+    /// The keywords of exactly this language; those with no language belong to the fallback.
+    pub fn of(&self, language: &str, fallback: &str) -> &[String] {
+        match self {
+            Self::Plain(words) if language == fallback => words,
+            Self::Plain(_) => &[],
+            Self::ByLanguage(all) => {
+                all.iter().find(|(tag, _)| is_language(tag, language)).map_or(&[], |(_, words)| words)
+            }
+        }
+    }
+}
+
+impl TryFrom<Value> for Keywords {
+    type Error = &'static str;
+
+    fn try_from(json: Value) -> Result<Self, Self::Error> {
+        match json {
+            Value::Object(all) => all
+                .into_iter()
+                .map(|(tag, words)| Ok((tag, text_list(words)?)))
+                .collect::<Result<_, _>>()
+                .map(Self::ByLanguage),
+            words => text_list(words).map(Self::Plain),
+        }
+    }
+}

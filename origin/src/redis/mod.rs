@@ -1,0 +1,68 @@
+//! Redis or Valkey, as one server, behind Sentinel or as a Cluster: shared entries, their locks, and counters.
+
+mod connect;
+mod counters;
+mod entries;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use connect::{Connection, Servers};
+pub use entries::{Claim, LOCK_LEASE, Lock};
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use parking_lot::Mutex;
+
+use crate::backend::{Backend, Cause, Unavailable};
+use crate::config::Secret;
+use crate::metrics::Metrics;
+
+/// For calls that a request waits for. Nothing needs Redis, so it gets little patience.
+const DEADLINE: Duration = Duration::from_millis(250);
+const CONCURRENCY: usize = 4096;
+
+type Connecting = Shared<BoxFuture<'static, Result<Connection, Arc<str>>>>;
+
+pub struct Redis {
+    servers: Servers,
+    connection: Mutex<Option<Connecting>>,
+    backend: Backend,
+}
+
+impl Redis {
+    /// Connects on first use, so that an origin can start while Redis is down.
+    pub fn new(url: &Secret, metrics: &Arc<Metrics>) -> Result<Self> {
+        Ok(Self {
+            servers: Servers::parse(url.expose())?,
+            connection: Mutex::default(),
+            backend: Backend::new("redis", CONCURRENCY, metrics),
+        })
+    }
+
+    /// Never retries. After any failure the next call connects afresh, which also finds a new primary.
+    async fn call<T, F>(&self, limit: Duration, commands: impl FnOnce(Connection) -> F) -> Result<T, Unavailable>
+    where
+        F: Future<Output = redis::RedisResult<T>>,
+    {
+        let mut used = None;
+        let call = async {
+            let connecting = self.connection.lock().get_or_insert_with(|| self.connect()).clone();
+            used = Some(connecting.clone());
+            Ok(commands(connecting.await.map_err(anyhow::Error::msg)?).await?)
+        };
+        let outcome = self.backend.call(limit, call).await;
+        if let (Err(Unavailable { cause: Cause::Error | Cause::Timeout, .. }), Some(used)) = (&outcome, used) {
+            // A handshake that is still running may yet succeed, for a later call.
+            self.connection.lock().take_if(|current| current.ptr_eq(&used) && current.peek().is_some());
+        }
+        outcome
+    }
+
+    fn connect(&self) -> Connecting {
+        let task = tokio::spawn(self.servers.clone().connect());
+        async { task.await.unwrap_or_else(|panic| Err(panic.into())).map_err(|error| format!("{error:#}").into()) }
+            .boxed()
+            .shared()
+    }
+}

@@ -1,0 +1,206 @@
+//! The site in one language: every template that does not depend on an item, in every shape.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use facetgate_shared::dictionary::{Names, Notice};
+use facetgate_shared::route::{Format, LanguageId, Lexicon, Route, Sort};
+use minijinja::{Value, context};
+
+use super::fragment::Blank::{self, *};
+use super::fragment::{Fragment, push_html};
+use super::theme::Theme;
+use crate::config::Config;
+
+const RIGHT_TO_LEFT: [&str; 9] = ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ur", "yi"];
+
+/// A template's output for every combination of `N` flags.
+pub(super) struct Shapes<const N: usize>(Vec<Fragment>);
+
+impl<const N: usize> Shapes<N> {
+    pub fn get(&self, flags: [bool; N]) -> &Fragment {
+        &self.0[flags.iter().rev().fold(0, |shape, &flag| shape << 1 | usize::from(flag))]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    Previous,
+    Page,
+    Current,
+    Gap,
+    Next,
+}
+
+pub(super) struct Edition {
+    pub tag: String,
+    pub site_name: String,
+    /// The unfiltered listing's path, which every page's path starts with.
+    pub home: String,
+    pub wording: BTreeMap<String, String>,
+    /// What every template gets.
+    pub context: Value,
+    /// `indexable`, `is_item`
+    pub layout: Shapes<2>,
+    /// By sort: `has_query`, `has_filters`, `has_items`, `finding`
+    pub listing: Vec<Shapes<4>>,
+    pub facets: Vec<FacetEdition>,
+    pub pager: Fragment,
+    /// By [`Step`]: `link`
+    pub steps: Vec<Shapes<1>>,
+    pub notice: Notice,
+}
+
+pub(super) struct FacetEdition {
+    pub label: String,
+    /// `has_finder`, `finding`, `has_options`
+    pub section: Shapes<3>,
+    /// `link`, `selected`, `disabled`
+    pub option: Shapes<3>,
+    /// `link`
+    pub chip: Shapes<1>,
+}
+
+/// The parameter that carries the finder's text. No facet's name has a bracket, so listings ignore it.
+pub fn finder_parameter(facet: &str) -> String {
+    format!("find[{facet}]")
+}
+
+struct Press<'a> {
+    theme: &'a Theme,
+    context: Value,
+}
+
+impl Press<'_> {
+    fn fragment(&self, template: &str, blanks: &[Blank], extra: Value) -> Result<Fragment> {
+        Ok(Fragment::new(
+            &self.theme.render(template, context!(..extra, ..Blank::context(blanks), ..self.context.clone()))?,
+        ))
+    }
+
+    fn shapes<const N: usize>(
+        &self,
+        template: &str,
+        flags: [&'static str; N],
+        blanks: &[Blank],
+        extra: Value,
+    ) -> Result<Shapes<N>> {
+        let shape = |bits: usize| {
+            let flags: BTreeMap<_, _> =
+                flags.iter().enumerate().map(|(bit, &flag)| (flag, bits >> bit & 1 == 1)).collect();
+            self.fragment(template, blanks, context!(..Value::from(flags), ..extra.clone()))
+        };
+        (0..1 << N).map(shape).collect::<Result<_>>().map(Shapes)
+    }
+}
+
+impl Edition {
+    /// One for each language.
+    pub fn all(config: &Config, theme: &Theme) -> Result<Vec<Self>> {
+        let names = Names::new(config.rules(), []);
+        let keys = &names.rules().languages;
+        let wordings = keys.iter().map(|key| theme.wording(key, &keys[0])).collect::<Result<Vec<_>>>()?;
+        let describe = |(language, wording): (LanguageId, &BTreeMap<String, String>)| {
+            let (tag, home) = (&config.site.languages[language], home(language, &names));
+            let right_to_left = keys[language].split('-').any(|part| part == "arab")
+                || keys[language].split('-').next().is_some_and(|base| RIGHT_TO_LEFT.contains(&base));
+            context! {
+                tag => tag.as_str(),
+                name => wording.get("language_name").unwrap_or(tag).as_str(),
+                dir => if right_to_left { "rtl" } else { "ltr" },
+                alternate => format!("{}{home}{}", config.site.url, AlternateSuffix.marker()),
+                switch => format!("{home}{}", SwitchSuffix.marker()),
+            }
+        };
+        let languages: Vec<Value> = wordings.iter().enumerate().map(describe).collect();
+        wordings
+            .into_iter()
+            .enumerate()
+            .map(|(language, wording)| Self::new(config, theme, &names, language, wording, &languages))
+            .collect()
+    }
+
+    fn new(
+        config: &Config,
+        theme: &Theme,
+        names: &Names,
+        language: LanguageId,
+        wording: BTreeMap<String, String>,
+        languages: &[Value],
+    ) -> Result<Self> {
+        let (key, fallback) = (&names.rules().languages[language], &names.rules().languages[0]);
+        let site_name = config.site.name.get(key, fallback).unwrap_or_default().to_owned();
+        let home = home(language, names);
+        let context = context! {
+            site_name => site_name.as_str(),
+            home => home.as_str(),
+            assets => theme.assets_path(),
+            language => languages[language].clone(),
+            t => wording.clone(),
+        };
+        let press = Press { theme, context: context.clone() };
+
+        let facet = |facet: &crate::config::Facet| {
+            let label = facet.label_in(key, fallback).to_owned();
+            let about = context!(facet => context!(name => facet.name.as_str(), label => label.as_str(), single => facet.max_values == 1));
+            let section = context!(finder_name => finder_parameter(&facet.name), ..about.clone());
+            Ok(FacetEdition {
+                label,
+                section: press.shapes(
+                    "facet.html",
+                    ["has_finder", "finding", "has_options"],
+                    &[Action, KeepQuery, KeepSort, FinderAction, FinderText, Options],
+                    section,
+                )?,
+                option: press.shapes(
+                    "option.html",
+                    ["link", "selected", "disabled"],
+                    &[Label, Slug, Count, Href, Blank::Value],
+                    about.clone(),
+                )?,
+                chip: press.shapes("chip.html", ["link"], &[Label, Slug, Href, Blank::Value], about)?,
+            })
+        };
+        let listing = |sort: &Sort| {
+            let blanks = [Action, Query, KeepQuery, KeepSort, Heading, Total, Chips, Cards, Pager, Facets];
+            let known = context!(sort => sort.name(), has_facets => !config.facets.is_empty());
+            press.shapes("listing.html", ["has_query", "has_filters", "has_items", "finding"], &blanks, known)
+        };
+        let step = |kind: &&str| press.shapes("step.html", ["link"], &[Href, Number], context!(kind => *kind));
+        let layout = [Title, Description, Canonical, StructuredData, Body, SearchAction, Query, KeepQuery, KeepSort];
+        Ok(Self {
+            layout: press.shapes(
+                "layout.html",
+                ["indexable", "is_item"],
+                &layout,
+                context!(languages => languages.to_vec()),
+            )?,
+            listing: Sort::ALL.iter().map(listing).collect::<Result<_>>()?,
+            facets: config.facets.iter().map(facet).collect::<Result<_>>()?,
+            pager: press.fragment("pager.html", &[Action, KeepQuery, KeepSort, Steps], context!())?,
+            steps: ["previous", "page", "current", "gap", "next"].iter().map(step).collect::<Result<_>>()?,
+            notice: notice(&press, &wording["missing_offer"])?,
+            tag: config.site.languages[language].clone(),
+            site_name,
+            home,
+            wording,
+            context,
+        })
+    }
+}
+
+fn home(language: LanguageId, names: &Names) -> String {
+    let mut home = String::new();
+    Route::push_root(&mut home, Format::Html, language, names);
+    home
+}
+
+fn notice(press: &Press, offer: &str) -> Result<Notice> {
+    let page = press.theme.render("missing.html", context!(..Blank::context(&[Offer]), ..press.context.clone()))?;
+    let (before, after) =
+        page.split_once(&Offer.marker()).context("the theme's templates/missing.html must print {{ offer }}")?;
+    let mut notice =
+        Notice { before: before.to_owned(), offer: String::new(), after: after.replace(&Offer.marker(), "") };
+    push_html(&mut notice.offer, offer);
+    Ok(notice)
+}

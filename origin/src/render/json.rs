@@ -1,0 +1,134 @@
+//! Pages as JSON.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::route::{LanguageId, Lexicon};
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::fragment::{Blank, Fragment, push_number};
+use super::view::ItemView;
+use super::{ListingPage, Renderer};
+use crate::model::{Item, Slot};
+use crate::snapshot::Snapshot;
+
+/// An item without its counts.
+#[derive(Serialize)]
+struct Entry<'a> {
+    id: &'a str,
+    title: &'a str,
+    url: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    image: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    link: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    published: &'a str,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    fields: IndexMap<&'a str, &'a str>,
+    facets: IndexMap<&'a str, Vec<Tag<'a>>>,
+}
+
+#[derive(Serialize)]
+struct Tag<'a> {
+    value: &'a str,
+    label: &'a str,
+}
+
+#[derive(Serialize)]
+struct Facet<'a> {
+    name: &'a str,
+    label: &'a str,
+    /// Whether `show` hides values that have items.
+    more: bool,
+    values: Vec<FacetValue<'a>>,
+}
+
+#[derive(Serialize)]
+struct FacetValue<'a> {
+    value: &'a str,
+    label: &'a str,
+    count: u32,
+    selected: bool,
+}
+
+/// An item as JSON, with blanks for its counts.
+pub(super) fn entry(view: &ItemView, with_description: bool) -> Result<String> {
+    let facets = view.facets.iter().map(|facet| {
+        (facet.name, facet.values.iter().map(|value| Tag { value: value.slug, label: value.label }).collect())
+    });
+    let mut json = serde_json::to_string(&Entry {
+        id: view.id,
+        title: view.title,
+        url: &view.url,
+        description: with_description.then_some(view.description),
+        image: view.image,
+        link: view.link,
+        published: &view.published,
+        fields: view.fields.iter().map(|field| (field.name, field.value.as_str())).collect(),
+        facets: facets.collect(),
+    })?;
+    json.pop();
+    write!(json, r#","views":{},"uses":{}}}"#, Blank::Views.marker(), Blank::Uses.marker())?;
+    Ok(json)
+}
+
+/// Appends JSON for a `<script>` element, which a `<` in a string could otherwise end.
+pub(super) fn push_script_json(out: &mut String, value: &(impl Serialize + ?Sized)) {
+    out.push_str(&serde_json::to_string(value).unwrap_or_default().replace('<', "\\u003c"));
+}
+
+impl Renderer {
+    pub fn item_json(&self, snapshot: &Snapshot, slot: Slot, item: &Item, language: LanguageId) -> Result<String> {
+        let mut json = String::new();
+        let counts = snapshot.counts[slot];
+        let fragment = Fragment::new(&entry(&self.view(snapshot, slot, item, language, false), true)?);
+        fragment.write(&mut json, |blank, out| {
+            push_number(out, if blank == Blank::Uses { counts.uses } else { counts.views })
+        });
+        Ok(json)
+    }
+
+    pub fn listing_json(&self, page: &ListingPage) -> Result<Vec<u8>> {
+        let ListingPage { snapshot, listing, hits, cards, language, .. } = page;
+        let (names, rules) = (snapshot.names(), snapshot.names().rules());
+        let mut json = String::with_capacity(24 * 1024);
+        write!(
+            json,
+            r#"{{"total":{},"page":{},"pages":{},"items":["#,
+            hits.total,
+            listing.page,
+            rules.pages(hits.total)
+        )?;
+        for (position, card) in cards.iter().enumerate() {
+            json.push_str(if position > 0 { "," } else { "" });
+            card.write(&mut json, &snapshot.counts[card.slot]);
+        }
+        json.push_str(r#"],"facets":"#);
+
+        let labels = self.labels(&snapshot.values, *language);
+        let facets = hits.tallies.iter().enumerate().map(|(facet, tally)| {
+            let selected = listing.selection.of_facet(facet);
+            let value = |&(value, count)| FacetValue {
+                value: names.slug(value),
+                label: labels.get(value),
+                count,
+                selected: selected.iter().any(|choice| choice.value == value),
+            };
+            Facet {
+                name: &rules.facets[facet].name,
+                label: &self.editions[*language].facets[facet].label,
+                more: tally.more,
+                values: tally.counts.iter().map(value).collect(),
+            }
+        });
+        let mut json = json.into_bytes();
+        serde::Serializer::collect_seq(&mut serde_json::Serializer::new(&mut json), facets)?;
+        json.push(b'}');
+        Ok(json)
+    }
+}

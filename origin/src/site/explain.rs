@@ -1,0 +1,89 @@
+//! A URL's verdict, with the reason in words.
+
+use std::fmt;
+
+use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::route::{Fault, Lexicon, Listing, Page, Reason, Route};
+use facetgate_shared::rules::Rules;
+use facetgate_shared::verdict::{Ruling, Verdict, judge};
+
+use super::Site;
+use crate::backend::Unavailable;
+use crate::follow::View;
+
+pub struct Explanation {
+    /// The verdict's name; `service` for what is not a page.
+    pub verdict: &'static str,
+    pub reason: String,
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} - {}", self.verdict, self.reason)
+    }
+}
+
+/// The path and query that a browser would ask for, given a whole URL or a path.
+pub fn request_target(url: &str) -> String {
+    let url = url.trim().split('#').next().unwrap_or_default();
+    let target = match url.split_once("://").filter(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphabetic()))
+    {
+        Some((_, rest)) => &rest[rest.find(['/', '?']).unwrap_or(rest.len())..],
+        None => url,
+    };
+    format!("{}{target}", if target.starts_with('/') { "" } else { "/" })
+}
+
+impl Site {
+    pub async fn explain(&self, view: &View, target: &str) -> Result<Explanation, Unavailable> {
+        let rules = view.snapshot.names().rules();
+        let ruling = judge(&*view.snapshot, target);
+        let explain = |verdict: Verdict, reason: String| Ok(Explanation { verdict: verdict.name(), reason });
+        let (route, verdict, location) = match ruling {
+            Ruling::Serve { route, verdict } => (route, verdict, None),
+            Ruling::Undecided { route, location } => (route, Verdict::Usable, location),
+            Ruling::Redirect { location, .. } | Ruling::Home { location } => {
+                return explain(Verdict::Redirect, format!("the page is at {location}"));
+            }
+            Ruling::Reject(rejection) => return explain(rejection.verdict(), rejection.fault.to_string()),
+            Ruling::Pass => return explain(Verdict::Pass, "the path belongs to another application".into()),
+            Ruling::Service(_) => {
+                return Ok(Explanation {
+                    verdict: "service",
+                    reason: "not a page: the edge forwards it to the origin".into(),
+                });
+            }
+        };
+        let Route { page: Page::Listing(listing), language, .. } = &route else {
+            return explain(verdict, "an item".into());
+        };
+        let total = self.search.find(&view.snapshot, view.indexed, listing, *language, None).await?.hits.total;
+        match location {
+            _ if listing.page > rules.pages(total) => {
+                explain(Verdict::PastEnd, Fault::from(Reason::PastLastPage).to_string())
+            }
+            Some(location) => explain(Verdict::Redirect, format!("the page is at {location}")),
+            None => explain(
+                verdict,
+                format!(
+                    "page {} of {} of a listing of {total} items{}",
+                    listing.page,
+                    rules.pages(total),
+                    why_not_indexable(listing, rules, total)
+                ),
+            ),
+        }
+    }
+}
+
+fn why_not_indexable(listing: &Listing, rules: &Rules, total: u64) -> &'static str {
+    if listing.is_indexable(rules, total) {
+        ""
+    } else if !listing.is_plain() {
+        "; not indexable, because it has search text or a sort"
+    } else if listing.has_indexable_shape(rules) {
+        "; not indexable, because it has fewer items than index_min_items"
+    } else {
+        "; not indexable, because of index_depth, a facet with index = false, or two values of one facet"
+    }
+}

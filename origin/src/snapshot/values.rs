@@ -1,0 +1,73 @@
+//! The values of the configured facets: their names in URLs, their labels, and a search over those.
+
+use std::sync::{Arc, OnceLock};
+
+use facetgate_shared::dictionary::{Names, ValueNames};
+use facetgate_shared::route::{FacetId, LanguageId, Lexicon, ValueId};
+use facetgate_shared::rules::Rules;
+
+use crate::model::Vocabulary;
+use crate::store::Stamp;
+use crate::text::{Analyzer, Searcher, TextIndex};
+
+pub struct Values {
+    /// Of the last change to any value.
+    pub stamp: Stamp,
+    pub vocabulary: Vocabulary,
+    pub names: Names,
+    /// Each facet's values in order of slug, which breaks ties between counts.
+    pub by_facet: Vec<Vec<ValueId>>,
+    pub analyzer: Arc<Analyzer>,
+    pub(super) fingerprint: u64,
+    facets: Vec<Option<FacetId>>,
+    labels: OnceLock<Searcher>,
+}
+
+impl Values {
+    pub fn new(stamp: Stamp, vocabulary: Vocabulary, rules: Rules, analyzer: Arc<Analyzer>) -> Self {
+        let mut facets = vec![None; vocabulary.limit() as usize];
+        let mut configured = Vec::new();
+        for (id, value) in vocabulary.iter() {
+            facets[id as usize] = rules.facets.iter().position(|facet| facet.name == value.facet);
+            configured.extend(facets[id as usize].map(|facet| (id, facet, &value.slug, value.other_names())));
+        }
+        let mut by_facet = vec![Vec::new(); rules.facets.len()];
+        let names = Names::new(
+            rules,
+            configured.iter().map(|(id, facet, slug, aliases)| ValueNames { id: *id, facet: *facet, slug, aliases }),
+        );
+        names.choices().for_each(|choice| by_facet[choice.facet].push(choice.value));
+        Self {
+            stamp,
+            fingerprint: names.fingerprint(),
+            vocabulary,
+            names,
+            by_facet,
+            analyzer,
+            facets,
+            labels: OnceLock::new(),
+        }
+    }
+
+    /// `None` if the value's facet is not configured.
+    pub fn facet_of(&self, value: ValueId) -> Option<FacetId> {
+        *self.facets.get(value as usize)?
+    }
+
+    pub fn label(&self, value: ValueId, language: LanguageId) -> &str {
+        let languages = &self.names.rules().languages;
+        self.vocabulary.get(value).map_or("", |value| value.label_in(&languages[language], &languages[0]))
+    }
+
+    /// Labels have an index of their own, so that editing one reindexes no item. The first call builds it.
+    pub fn labels(&self) -> &Searcher {
+        let build = || {
+            let mut index = TextIndex::new(&self.analyzer)?;
+            for (id, value) in self.vocabulary.iter().filter(|(id, _)| self.facet_of(*id).is_some()) {
+                index.add(id, &self.analyzer.value(value))?;
+            }
+            index.commit()
+        };
+        self.labels.get_or_init(|| build().expect("an index in memory has no I/O to fail"))
+    }
+}

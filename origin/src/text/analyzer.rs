@@ -1,0 +1,158 @@
+//! From records to the terms that are indexed.
+
+use facetgate_shared::route::LanguageId;
+use frostem::{Algorithm, Stemmer};
+
+use super::tokens::{Token, indexed_pieces, normalize, tokens};
+use crate::digest::digest;
+use crate::model::{Item, Text, Value};
+
+/// No token starts with either, so these terms cannot be mistaken for words.
+const STEM_MARK: char = '~';
+const WHOLE_TITLE_MARK: char = '=';
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Part {
+    Title,
+    Keywords,
+    Description,
+}
+
+impl Part {
+    pub const ALL: [Self; 3] = [Self::Title, Self::Keywords, Self::Description];
+
+    /// The relevance of one word that is found here exactly.
+    pub fn weight(self) -> u32 {
+        match self {
+            Self::Title => 2000,
+            Self::Keywords => 1400,
+            Self::Description => 800,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Field {
+    pub language: LanguageId,
+    pub part: Part,
+}
+
+impl Field {
+    pub(super) fn number(self) -> usize {
+        self.language * Part::ALL.len() + self.part as usize
+    }
+}
+
+pub struct Analyzer {
+    languages: Vec<String>,
+    stemmers: Vec<Option<Stemmer>>,
+    /// Groups of phrases, each phrase as the terms that a query would have.
+    pub(super) synonyms: Vec<Vec<Vec<String>>>,
+}
+
+impl Analyzer {
+    pub fn new(languages: Vec<String>, synonyms: &[Vec<String>]) -> Self {
+        let stemmer = |language: &String| Algorithm::from_name(language.split('-').next()?).ok().map(Stemmer::new);
+        let phrases = |group: &Vec<String>| {
+            group.iter().map(|phrase| super::query::terms_of(phrase)).filter(|terms| !terms.is_empty()).collect()
+        };
+        Self {
+            stemmers: languages.iter().map(stemmer).collect(),
+            synonyms: synonyms.iter().map(phrases).collect(),
+            languages,
+        }
+    }
+
+    /// In order of [`Field::number`].
+    pub fn fields(&self) -> impl Iterator<Item = Field> + use<> {
+        (0..self.languages.len()).flat_map(|language| Part::ALL.map(|part| Field { language, part }))
+    }
+
+    pub fn field_name(&self, field: Field) -> String {
+        let part = match field.part {
+            Part::Title => "title",
+            Part::Keywords => "keywords",
+            Part::Description => "description",
+        };
+        format!("{part}_{}", self.languages[field.language])
+    }
+
+    /// Each field's terms, joined by spaces. Empty fields are left out.
+    pub fn item(&self, item: &Item) -> Vec<(Field, String)> {
+        let terms = |field: Field| {
+            let (language, fallback) = (&self.languages[field.language], &self.languages[0]);
+            let texts: Vec<&str> = match field.part {
+                Part::Title => self.own_text(item.title.as_ref(), field.language, Some(&item.id)).into_iter().collect(),
+                Part::Description => {
+                    self.own_text(item.description.as_ref(), field.language, None).into_iter().collect()
+                }
+                Part::Keywords => item
+                    .keywords
+                    .iter()
+                    .flat_map(|keywords| keywords.of(language, fallback))
+                    .map(String::as_str)
+                    .collect(),
+            };
+            (!texts.is_empty()).then(|| (field, self.terms(field, &texts)))
+        };
+        self.fields().filter_map(terms).collect()
+    }
+
+    /// A value's labels, as the titles of a document.
+    pub fn value(&self, value: &Value) -> Vec<(Field, String)> {
+        let terms = |field: Field| {
+            Some((field, self.terms(field, &[self.own_text(value.label.as_ref(), field.language, Some(&value.text))?])))
+        };
+        self.fields().filter(|field| field.part == Part::Title).filter_map(terms).collect()
+    }
+
+    /// Every query also reads the fallback's fields, so those hold whatever a page falls back to.
+    fn own_text<'a>(
+        &self,
+        text: Option<&'a Text>,
+        language: LanguageId,
+        last_resort: Option<&'a str>,
+    ) -> Option<&'a str> {
+        let name = &self.languages[language];
+        if language == 0 { text.and_then(|text| text.get(name, name)).or(last_resort) } else { text?.translation(name) }
+    }
+
+    fn terms(&self, field: Field, texts: &[&str]) -> String {
+        let mut terms = String::new();
+        let mut push = |term: &str| terms.extend([term, " "]);
+        for text in texts {
+            let text = normalize(text);
+            for token in tokens(&text) {
+                match token {
+                    Token::Run(run) => indexed_pieces(run).for_each(&mut push),
+                    Token::Word(word) => {
+                        push(word);
+                        self.stem(word, field.language).iter().for_each(|stem| push(&stem_term(stem)));
+                    }
+                }
+            }
+            if field.part == Part::Title {
+                push(&whole_title_term(&text));
+            }
+        }
+        terms
+    }
+
+    /// `None` where the word is its own stem.
+    pub(super) fn stem(&self, word: &str, language: LanguageId) -> Option<String> {
+        let stemmer =
+            self.stemmers[language].filter(|_| word.chars().nth(3).is_some() && !word.contains(char::is_numeric))?;
+        let stem = stemmer.stem(word);
+        (stem != word && !stem.is_empty()).then(|| stem.into_owned())
+    }
+}
+
+/// Stems stand beside the words, because typos are found far better against unstemmed words.
+pub(super) fn stem_term(stem: &str) -> String {
+    format!("{STEM_MARK}{stem}")
+}
+
+pub(super) fn whole_title_term(normalized: &str) -> String {
+    let hash = tokens(normalized).fold(0, |hash, (Token::Word(token) | Token::Run(token))| digest((hash, token)));
+    format!("{WHOLE_TITLE_MARK}{:08x}", hash as u32)
+}

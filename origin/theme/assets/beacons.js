@@ -1,0 +1,16 @@
+// Counts are posted from the page, because pages are cached and crawlers are not visitors.
+
+/**
+ * @param {Element} element
+ * @param {string} attribute names the counter's URL
+ * @returns {void}
+ */
+function count(element, attribute) {
+  const url = element.getAttribute(attribute);
+  if (url) navigator.sendBeacon(url);
+}
+
+for (const page of document.querySelectorAll("[data-view]")) count(page, "data-view");
+for (const link of document.querySelectorAll("[data-use]")) {
+  link.addEventListener("click", () => count(link, "data-use"));
+}
