@@ -1,0 +1,92 @@
+//! Responses that the Worker makes by itself.
+
+use std::cell::RefCell;
+
+use facetgate_shared::dictionary::Compiled;
+use facetgate_shared::protocol::{UNAVAILABLE_PAGE, VERDICT_HEADER, content_security_policy};
+use facetgate_shared::route::Format;
+use facetgate_shared::verdict::{Rejection, Verdict};
+use web_sys::{Headers, Response, ResponseInit};
+use worker::js_sys::{Object, Reflect};
+
+use crate::bindings::{Result, Visit};
+
+thread_local! {
+    /// Built once for each verdict and format, since every call into JavaScript counts here.
+    static REJECTIONS: RefCell<Vec<((Verdict, Format), ResponseInit)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A plain object, which unlike a `Response` may outlive the request that made it.
+fn uncached(status: u16, headers: &[(&str, &str)]) -> Result<ResponseInit> {
+    let (init, object) = (ResponseInit::new(), Object::new());
+    for (name, value) in [("cache-control", "no-store")].iter().chain(headers) {
+        Reflect::set(&object, &(*name).into(), &(*value).into())?;
+    }
+    init.set_status(status);
+    init.set_headers(&object);
+    Ok(init)
+}
+
+pub fn rejection(rejection: &Rejection, dictionary: &Compiled) -> Result<Response> {
+    let (verdict, format) = (rejection.verdict(), rejection.route.format);
+    REJECTIONS.with_borrow_mut(|made| {
+        let position = made.iter().position(|(key, _)| *key == (verdict, format)).unwrap_or(made.len());
+        if position == made.len() {
+            let headers = [
+                ("content-type", rejection.content_type()),
+                (VERDICT_HEADER, verdict.name()),
+                ("content-security-policy", content_security_policy(true)),
+            ];
+            made.push(((verdict, format), uncached(verdict.status(), &headers)?));
+        }
+        Response::new_with_opt_str_and_init(Some(&rejection.body(dictionary, dictionary.notices())), &made[position].1)
+    })
+}
+
+pub fn redirect(location: &str, status: u16) -> Result<Response> {
+    Response::new_with_opt_str_and_init(
+        None,
+        &uncached(status, &[("location", location), (VERDICT_HEADER, Verdict::Redirect.name())])?,
+    )
+}
+
+/// For the origin's own paths, which no visitor may reach, when there is no dictionary to say so.
+pub fn unknown() -> Result<Response> {
+    Response::new_with_opt_str_and_init(None, &uncached(404, &[(VERDICT_HEADER, Verdict::Unknown.name())])?)
+}
+
+pub fn unavailable(visit: &Visit) -> Result<Response> {
+    try_later(visit, 503, "Service Unavailable", "5")
+}
+
+pub fn too_many(visit: &Visit) -> Result<Response> {
+    try_later(visit, 429, "Too Many Requests", "60")
+}
+
+fn try_later(visit: &Visit, status: u16, title: &str, seconds: &str) -> Result<Response> {
+    let (content_type, body) = match visit.target().starts_with("/api/") {
+        true => (
+            "application/problem+json",
+            format!(r#"{{"title":"{title}","status":{status},"detail":"try again shortly"}}"#),
+        ),
+        false => ("text/html; charset=utf-8", UNAVAILABLE_PAGE.to_owned()),
+    };
+    Response::new_with_opt_str_and_init(
+        Some(&body),
+        &uncached(status, &[("content-type", content_type), ("retry-after", seconds)])?,
+    )
+}
+
+/// A copy of `response` with changed headers. Its body streams on untouched, compressed or not.
+pub fn amended(response: &Response, status: u16, amend: impl FnOnce(&Headers) -> Result<()>) -> Result<Response> {
+    let (init, headers) = (ResponseInit::new(), Headers::new_with_headers(&response.headers())?);
+    amend(&headers)?;
+    init.set_status(status);
+    init.set_headers(&headers);
+    // A 304 with a body throws.
+    Response::new_with_opt_readable_stream_and_init(response.body().filter(|_| status != 304).as_ref(), &init)
+}
+
+pub fn header(response: &Response, name: &str) -> Option<String> {
+    response.headers().get(name).ok().flatten()
+}
