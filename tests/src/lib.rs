@@ -1,1 +1,53 @@
+//! What scenarios and benchmarks stand on: the real binary, the real Worker, and relays between them.
+//!
+//! Everything listens on a loopback port that the system picks, and is stopped when its value is dropped.
 
+mod client;
+mod edge;
+pub mod model;
+mod origin;
+mod process;
+mod relay;
+mod site;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use client::{Client, Reply, escape};
+pub use edge::{Edge, EdgeOptions};
+pub use origin::{Origin, TOKEN};
+pub use process::Process;
+pub use relay::Relay;
+pub use site::{Output, Site};
+
+/// Long enough for a loaded machine. It bounds a test; it measures nothing.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The `facetgate` of the same build as the running test or benchmark.
+pub fn binary() -> PathBuf {
+    let running = std::env::current_exe().unwrap();
+    let found = running.ancestors().skip(1).take(2).map(|folder| folder.join("facetgate")).find(|path| path.exists());
+    found.expect("the facetgate binary is not built; run ./dev test")
+}
+
+/// Polls until `holds`, and panics with `what` if it never does.
+pub async fn eventually(what: &str, holds: impl AsyncFnMut() -> bool) {
+    within(PATIENCE, what, holds).await;
+}
+
+/// For the bounds that the product promises.
+pub async fn within(limit: Duration, what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let started = Instant::now();
+    loop {
+        let asked_in_time = started.elapsed() < limit;
+        if holds().await {
+            return;
+        }
+        assert!(asked_in_time, "waited {limit:?} until {what}");
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}

@@ -1,0 +1,34 @@
+// Runs the built Worker in miniflare, with the settings of wrangler.toml, until standard input closes.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { Miniflare, convertV4MiniflareOptions } from "miniflare";
+import { unstable_readConfig } from "wrangler";
+
+const root = join(import.meta.dirname, "../..");
+const build = join(root, "edge-worker/build");
+const config = unstable_readConfig({ config: join(root, "wrangler.toml") });
+const { assets, variables, limit, cacheFolder } = JSON.parse(process.argv[2]);
+const wasm = readdirSync(build).filter((name) => name.endsWith(".wasm"));
+const [limiter] = config.ratelimits;
+
+const miniflare = new Miniflare(
+  convertV4MiniflareOptions({
+    cf: false,
+    host: "127.0.0.1",
+    port: 0,
+    compatibilityDate: config.compatibility_date,
+    modulesRoot: build,
+    modules: [{ type: "ESModule", path: config.main }, ...wasm.map((name) => ({ type: "CompiledWasm", path: join(build, name) }))],
+    bindings: variables,
+    assets: {
+      directory: assets,
+      binding: config.assets.binding,
+      routerConfig: { has_user_worker: true, invoke_user_worker_ahead_of_assets: config.assets.run_worker_first },
+      assetConfig: { html_handling: config.assets.html_handling, not_found_handling: config.assets.not_found_handling },
+    },
+    ratelimits: limit ? { [limiter.name]: { namespace_id: limiter.namespace_id, simple: { ...limiter.simple, limit } } } : {},
+    resourcePersistencePath: cacheFolder ?? undefined,
+  }),
+);
+console.log((await miniflare.ready).href);
+process.stdin.resume().on("end", () => miniflare.dispose().finally(() => process.exit()));

@@ -1,0 +1,39 @@
+//! Verdicts, totals, order and counts, against the naive model.
+
+use facetgate_tests::model::{CONFIG, Model};
+use facetgate_tests::{EdgeOptions, Site};
+
+#[tokio::test]
+async fn listings_equal_the_model_through_random_edits() {
+    for (seed, items) in [(1, 0), (2, 5), (3, 40), (4, 300), (5, 1500)] {
+        let mut model = Model::new(seed, items);
+        let site = Site::new(CONFIG).with_records(&model.records());
+        let origin = site.serve().await;
+        for _ in 0..8 {
+            model.check(&origin, 30).await;
+            for _ in 0..5 {
+                model.edit(&origin.admin).await;
+            }
+        }
+
+        let fresh = site.serve().await;
+        model.check(&fresh, 30).await;
+        let (edited, loaded) = (origin.get("/en/catalog").await, fresh.get("/en/catalog").await);
+        assert_eq!(edited.header("facetgate-dictionary"), loaded.header("facetgate-dictionary"), "seed {seed}");
+        assert_eq!(origin.get("/_facetgate/dictionary").await.bytes, site.dictionary(), "seed {seed}");
+    }
+}
+
+#[tokio::test]
+async fn the_worker_agrees_with_the_model_whatever_its_dictionary_leaves_out() {
+    let mut model = Model::new(6, 600);
+    let mut site = Site::new(CONFIG).with_records(&model.records());
+    for (budget, left_out) in [(4096, 0), (6, 1), (2, 2)] {
+        site = site.set("edge.dictionary_kb", budget);
+        let origin = site.serve().await;
+        let edge = EdgeOptions::new(site.dictionary(), &origin.url).start().await;
+        let inspected = site.run(&["dictionary", "inspect", "dictionary.bin"]).ok();
+        assert_eq!(inspected.matches("left out").count(), left_out, "{inspected}");
+        model.check(&edge, 100).await;
+    }
+}

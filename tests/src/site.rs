@@ -1,0 +1,139 @@
+//! A folder with a configuration, in which commands run.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{Origin, TOKEN, binary};
+
+pub struct Site {
+    folder: TempDir,
+    variables: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub succeeded: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    /// Asserts success, and returns what was printed.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert!(self.succeeded, "{}", self.stderr);
+        self.stdout
+    }
+
+    /// Asserts a failure whose message has all of `parts`.
+    #[track_caller]
+    pub fn fails_with(self, parts: &[&str]) {
+        assert!(!self.succeeded, "it succeeded: {}", self.stdout);
+        assert!(parts.iter().all(|part| self.stderr.contains(part)), "expected {parts:?} in: {}", self.stderr);
+    }
+}
+
+impl Site {
+    /// A folder with nothing in it.
+    pub fn empty() -> Self {
+        let site = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
+        site.set("server.listen", "127.0.0.1:0")
+            .set("admin.listen", "127.0.0.1:0")
+            .set("admin.token", TOKEN)
+            .set("server.drain_seconds", "0")
+    }
+
+    /// `config` is a `facetgate.toml` from the line after `[site]` and its `url` on.
+    pub fn new(config: &str) -> Self {
+        let site = Self::empty();
+        site.write("facetgate.toml", format!("[site]\nurl = \"https://example.com\"\n{config}"));
+        site
+    }
+
+    /// The generated sample's configuration and `catalog.jsonl`, not yet imported.
+    pub fn sample(items: usize, languages: usize, seed: u64) -> Self {
+        let site = Self::empty();
+        site.run(&[
+            "sample",
+            "--out",
+            ".",
+            "--items",
+            &items.to_string(),
+            "--languages",
+            &languages.to_string(),
+            "--seed",
+            &seed.to_string(),
+        ])
+        .ok();
+        site
+    }
+
+    /// Overrides a key, such as `cache.page_mb`, through its variable.
+    pub fn set(mut self, key: &str, value: impl ToString) -> Self {
+        self.variables.push((Self::variable(key), value.to_string()));
+        self
+    }
+
+    pub fn variable(key: &str) -> String {
+        format!("FACETGATE_{}", key.replace('.', "__").to_uppercase())
+    }
+
+    pub fn with_records(self, records: &[Value]) -> Self {
+        self.import(records).ok();
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(binary());
+        command.args(arguments).current_dir(self.folder.path()).envs(self.variables.iter().cloned());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        let output = self.command(arguments).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Output { succeeded: output.status.success(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    pub fn write_records(&self, name: &str, records: &[Value]) {
+        self.write(name, records.iter().map(|record| format!("{record}\n")).collect::<String>());
+    }
+
+    pub fn import(&self, records: &[Value]) -> Output {
+        self.write_records("records.jsonl", records);
+        self.run(&["import", "records.jsonl"])
+    }
+
+    pub fn export(&self) -> Vec<Value> {
+        self.run(&["export"]).ok().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The bytes of the dictionary as it is now.
+    pub fn dictionary(&self) -> Vec<u8> {
+        self.run(&["dictionary", "build", "--out", "dictionary.bin"]).ok();
+        std::fs::read(self.path("dictionary.bin")).unwrap()
+    }
+
+    /// Starts one more origin, and waits until it is ready.
+    pub async fn serve(&self) -> Origin {
+        self.serve_with(&[]).await
+    }
+
+    /// With keys that differ for this origin alone.
+    pub async fn serve_with(&self, settings: &[(&str, &str)]) -> Origin {
+        Origin::start(self.command(&["serve"]).envs(settings.iter().map(|(key, value)| (Self::variable(key), value))))
+            .await
+    }
+}
