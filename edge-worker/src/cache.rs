@@ -43,7 +43,8 @@ pub async fn put(url: &str, response: &Response, asked_at: Time) {
             headers.set(CACHE_CONTROL, &headers.get("cache-control")?.unwrap_or_default())?;
             headers.set(ASKED_AT, &(asked_at as u64).to_string())?;
             headers.set("cache-control", "public, max-age=86400")?;
-            headers.delete("vary")
+            // Stored unpacked, which suits every visitor. Cloudflare compresses it again on the way out.
+            ["vary", "content-encoding", "content-length"].into_iter().try_for_each(|name| headers.delete(name))
         })?;
         settled::<wasm_bindgen::JsValue>(cache()?.put_with_str(url, &stored)).await
     };
