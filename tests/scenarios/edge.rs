@@ -253,7 +253,8 @@ async fn indexable_pages_and_assets_are_cached_under_their_canonical_url() {
     );
     assert!(edge.get(&style).await.header("cache-control").contains("immutable"));
     for _ in 0..2 {
-        edge.get("/en/catalog?sort=newest").await.ok();
+        let usable = edge.with("accept-encoding", "zstd, gzip").get("/en/catalog?sort=newest").await.ok();
+        assert_eq!(usable.header("content-encoding"), "gzip");
     }
     assert_eq!(funnel.forwarded(), ["GET /en/catalog?sort=newest"; 2]);
 }
