@@ -5,6 +5,7 @@
 mod client;
 mod edge;
 pub mod model;
+mod node;
 mod origin;
 mod process;
 mod relay;
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply, escape};
 pub use edge::{Edge, EdgeOptions};
+pub use node::run_node;
 pub use origin::{Origin, TOKEN};
 pub use process::Process;
 pub use relay::Relay;
