@@ -9,6 +9,7 @@ mod node;
 mod origin;
 mod process;
 mod relay;
+pub mod servers;
 mod site;
 
 use std::path::{Path, PathBuf};

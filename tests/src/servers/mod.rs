@@ -1,0 +1,18 @@
+//! Real OpenSearch, PostgreSQL, Valkey and nginx, on loopback, each with its data in a temporary folder.
+//!
+//! A server ends, and its folder goes, when its value is dropped or this program ends, however it ends.
+//! They are found on the `PATH` and in `OPENSEARCH_HOME`, where `./dev` puts them; a missing one is a panic.
+
+mod nginx;
+mod opensearch;
+mod postgres;
+mod server;
+mod valkey;
+
+pub use nginx::Nginx;
+pub use opensearch::OpenSearch;
+pub use postgres::{Database, Postgres};
+pub use valkey::{Valkey, ValkeyCluster, ValkeySentinels};
+
+/// Of every server that has one. It must never show in a log.
+pub const PASSWORD: &str = "test-server-password";
