@@ -4,6 +4,7 @@ mod edit;
 mod export;
 mod import;
 mod patch;
+pub mod propose;
 pub mod read;
 mod slugs;
 

@@ -11,7 +11,7 @@ use crate::follow::TextSearch;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// JSON Lines, a JSON array, CSV, TSV or xlsx
+    /// JSON Lines, a JSON array, CSV, TSV or xlsx; text may be gzipped, and - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Also remove the items that the files lack
@@ -27,10 +27,8 @@ pub struct Options {
 
 pub async fn run(config: &Path, Options { files, replace, force, dry_run }: &Options) -> Result<()> {
     let config = Config::load(config)?;
-    let sizes = files.iter().map(|file| {
-        Ok(std::fs::metadata(file).with_context(|| format!("cannot open {}; check its name", file.display()))?.len())
-    });
-    let progress = ProgressBar::new(sizes.sum::<Result<u64>>()?).with_finish(ProgressFinish::AndClear);
+    let sizes = files.iter().map(|file| std::fs::metadata(file).map_or(0, |file| file.len()));
+    let progress = ProgressBar::new(sizes.sum()).with_finish(ProgressFinish::AndClear);
     progress.set_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?);
     let opened = files
         .iter()

@@ -1,15 +1,91 @@
 //! `facetgate init`
 
+use std::collections::HashSet;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressBar;
+
+use crate::catalog::propose::{Proposal, propose};
+use crate::catalog::read::{self, Source};
+use crate::config::Config;
+use crate::model::Record;
 
 #[derive(clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// Propose the id, title, languages and facets from this data file
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// Sets import.encoding, such as windows-1252
+    #[arg(long, requires = "from")]
+    encoding: Option<String>,
+    /// Sets import.date_order
+    #[arg(long, requires = "from", value_parser = ["dmy", "mdy"])]
+    date_order: Option<String>,
+    /// Sets import.sheet
+    #[arg(long, requires = "from")]
+    sheet: Option<String>,
+}
 
-pub fn run(config: &Path, _: &Options) -> Result<()> {
-    let mut file = std::fs::File::create_new(config)
-        .with_context(|| format!("cannot create {}; move it away, or name another with --config", config.display()))?;
-    Ok(file.write_all(b"[site]\nurl = \"http://127.0.0.1:8080\"\n")?)
+pub fn run(config: &Path, options: &Options) -> Result<()> {
+    let shown = config.display();
+    ensure!(!config.exists(), "{shown} exists already; move it away, or name another with --config");
+    let import = match config == Path::new(Config::FILE) {
+        true => "facetgate import".into(),
+        false => format!("facetgate --config {shown} import"),
+    };
+    let Some(from) = &options.from else {
+        create(config, &Proposal::default().to_string())?;
+        println!("Wrote {shown}. Add a [[facet]] for each filter, then run: {import} FILE");
+        return Ok(());
+    };
+
+    let mut variables = Config::variables();
+    for (key, flag) in [("ENCODING", &options.encoding), ("DATE_ORDER", &options.date_order), ("SHEET", &options.sheet)]
+    {
+        variables.extend(flag.clone().map(|value| (format!("FACETGATE_IMPORT__{key}"), value)));
+    }
+    let settings = Config::parse(&Proposal::default().to_string(), config, variables.clone())?;
+    let source = Source::file(from, &from.display().to_string())?;
+    let proposal = propose(&source, &settings.import)
+        .context("nothing was written (here, --encoding and --sheet stand for the settings of those names)")?;
+    let text = proposal.to_string();
+    let proposed = Config::parse(&text, config, variables)?;
+    create(config, &text)?;
+
+    let facets: Vec<_> = proposal.facets.iter().map(|facet| facet.name.as_str()).collect();
+    println!("Wrote {shown}.");
+    println!("  id:        {}", proposal.column("id").unwrap_or("id"));
+    println!("  languages: {}", proposed.site.languages.join(", "));
+    println!("  facets:    {}", if facets.is_empty() { "none".into() } else { facets.join(", ") });
+    match rehearse(source, &proposed) {
+        Ok(items) => println!("It reads {items} items. Look it over, then run: {import} {}", from.display()),
+        Err(error) => eprintln!("warning: the file will not import yet: {error:#}"),
+    }
+    Ok(())
+}
+
+fn create(path: &Path, text: &str) -> Result<()> {
+    std::fs::File::create_new(path)
+        .and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot create {}; name another file with --config", path.display()))
+}
+
+/// Counts the items, with the checks of an import that need no database.
+fn rehearse(source: Source, config: &Config) -> Result<usize> {
+    let mut ids = HashSet::new();
+    for located in read::records(source, config, &ProgressBar::hidden())? {
+        let located = located?;
+        if let Record::Item(item) = located.record {
+            let id = item.validated().with_context(|| located.place.to_string())?.id;
+            ensure!(
+                !ids.contains(&id),
+                "{}: the id `{id}` is repeated; remove one, or change `import.columns.id`",
+                located.place
+            );
+            ids.insert(id);
+        }
+    }
+    Ok(ids.len())
 }

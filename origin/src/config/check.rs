@@ -8,7 +8,7 @@ use facetgate_shared::slug::{fold, is_url_name};
 use super::Config;
 use crate::model::{Invalid, Text, language_key};
 
-const RESERVED_FACETS: [&str; 4] = ["item", "q", "sort", "page"];
+pub const RESERVED_FACETS: [&str; 4] = ["item", "q", "sort", "page"];
 
 impl Config {
     /// Checks every setting, and brings names to the form that they have in URLs.
@@ -36,9 +36,7 @@ impl Config {
                 "use printable ASCII with no spaces, such as the output of `openssl rand -hex 32`".into()
             })?;
         }
-        Invalid::unless(!self.import.separator.is_empty(), "import.separator", || {
-            "it is empty; the default is \"|\"".into()
-        })?;
+        self.import.check()?;
         for path in [&mut self.site.theme, &mut self.search.ca_file].into_iter().flatten() {
             *path = self.folder.join(&path);
         }

@@ -9,8 +9,9 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use check::RESERVED_FACETS;
 use facetgate_shared::rules::{FacetRule, Rules};
-pub use import::Import;
+pub use import::{DateOrder, Import, Variants};
 use serde::Deserialize;
 
 use crate::model::{Text, language_key, list};

@@ -1,43 +1,78 @@
-//! Records from files.
+//! Records from files. A module imports only those declared above it.
 
-use std::io::{BufRead, BufReader, Read};
+pub(super) mod source;
+
+pub(super) mod cell;
+pub(super) mod date;
+
+pub(super) mod row;
+
+mod delimited;
+mod workbook;
+
+pub(super) mod table;
+
+pub(super) mod attributes;
+pub(super) mod mapping;
+
+mod entry;
+
+mod columns;
+pub(super) mod json;
+
+pub(super) mod objects;
+mod variants;
+
+#[cfg(test)]
+mod tests;
+
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use date::Calendar;
+use entry::Entries;
+use indicatif::ProgressBar;
+use source::Format;
+pub use source::Source;
 
-use super::{Located, Place};
-use crate::config::Config;
-use crate::model::{MAX_RECORD_BYTES, Record};
+use super::Located;
+use crate::config::{Config, Variants};
+use crate::model::Record;
 
 pub type Records = Box<dyn Iterator<Item = Result<Located>>>;
 
 /// Streams the records of the file at `path`, which messages call `name`. `progress` advances by bytes read.
-pub fn open(path: &Path, name: &str, _config: &Config, progress: &indicatif::ProgressBar) -> Result<Records> {
-    let file = std::fs::File::open(path).with_context(|| format!("cannot open {name}"))?;
-    let mut reader = BufReader::new(
-        encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(progress.wrap_read(file)),
-    );
-    let (file, mut line) = (Arc::<str>::from(name), 0);
-    Ok(Box::new(std::iter::from_fn(move || {
-        loop {
-            line += 1;
-            let place = Place { file: file.clone(), line };
-            let mut text = String::new();
-            let read = reader.by_ref().take(MAX_RECORD_BYTES as u64 + 1).read_line(&mut text);
-            match read {
-                Ok(0) => return None,
-                Ok(_) if text.trim().is_empty() => continue,
-                _ => {}
+///
+/// The file is opened more than once, so it must stay until the last record is read. Stop at the first error.
+pub fn open(path: &Path, name: &str, config: &Config, progress: &ProgressBar) -> Result<Records> {
+    records(Source::file(path, name)?, config, progress)
+}
+
+/// As [`open`], for any source. With [`Source::memory`], this is what a fuzzer calls.
+pub fn records(source: Source, config: &Config, progress: &ProgressBar) -> Result<Records> {
+    let mut all = entries(&source, config, progress)?;
+    if config.import.variants != Variants::default() {
+        all = variants::merged(all, &source)?;
+    }
+    let (mut calendar, config) = (Calendar::new(config.import.date_order), config.clone());
+    Ok(Box::new(all.filter(|entry| !matches!(entry, Ok(entry) if entry.listed == Some(false))).map(move |entry| {
+        let mut entry = entry?;
+        let place = source.place(entry.line);
+        if let (Some(date), Record::Item(item)) = (&entry.date, &mut entry.record) {
+            if calendar.is_unsure_of(date) {
+                // A second reading costs less than holding back every record until a date settles the order.
+                let ahead = entries(&source, &config, &ProgressBar::hidden())?;
+                calendar.look_ahead(ahead.filter_map(|entry| entry.map(|entry| entry.date).transpose()))?;
             }
-            let record = || {
-                ensure!(read? <= MAX_RECORD_BYTES, "the record is over {MAX_RECORD_BYTES} bytes; shorten it");
-                Ok(Record::from_json(serde_json::from_str(&text)?)?)
-            };
-            return Some(record().with_context(|| place.to_string()).map(|record| Located { record, place }));
+            item.published = Some(calendar.read(date).with_context(|| place.to_string())?);
         }
+        Ok(Located { record: entry.record, place })
     })))
+}
+
+fn entries(source: &Source, config: &Config, progress: &ProgressBar) -> Result<Entries> {
+    match source.format()? {
+        Format::Json => objects::entries(source, config, progress),
+        Format::Table(layout) => columns::entries(source, layout, config, progress),
+    }
 }

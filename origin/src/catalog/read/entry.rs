@@ -1,0 +1,185 @@
+//! A record with what it says about other rows, and how cells fill one.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::attributes::unpack;
+use super::cell::{flag, name_key, split, whole_number};
+use super::date::Written;
+use super::mapping::{Column, Mapping, Role};
+use crate::model::{Invalid, Item, Keywords, Record, Text, language_key};
+
+pub type Entries = Box<dyn Iterator<Item = Result<Entry>>>;
+
+pub struct Entry {
+    pub line: u64,
+    pub record: Record,
+    /// Becomes `published` once the file's order of day and month is known.
+    pub date: Option<Written>,
+    /// What `import.only` says of it, if anything.
+    pub listed: Option<bool>,
+    pub kin: Kin,
+}
+
+#[derive(Default)]
+pub struct Kin {
+    /// What a variant may call this row.
+    pub names: Vec<String>,
+    pub parent: Option<String>,
+    /// By id.
+    pub children: Vec<String>,
+    pub is_view: bool,
+}
+
+impl Entry {
+    pub fn new(line: u64, record: Record) -> Self {
+        Self { line, record, date: None, listed: None, kin: Kin::default() }
+    }
+}
+
+/// Texts by language; `None` is a column that names none.
+type Translations<T> = Vec<(Option<String>, T)>;
+
+#[derive(Default)]
+pub struct Builder {
+    pub item: Box<Item>,
+    titles: Translations<String>,
+    descriptions: Translations<String>,
+    keywords: Translations<String>,
+    /// The cells of paired columns, each with what pairs it.
+    attribute_names: Vec<(String, String)>,
+    attribute_values: Vec<(String, Rc<Column>, String)>,
+    date: Option<Written>,
+    listed: Option<bool>,
+    kin: Kin,
+}
+
+impl Builder {
+    /// Takes a cell that is not empty.
+    pub fn put(&mut self, mapping: &mut Mapping, column: &Rc<Column>, text: &str) -> Result<(), Invalid> {
+        column.roles.iter().try_for_each(|role| self.put_as(mapping, column, role, text, true))
+    }
+
+    /// `may_split` is false for an element of a list, which is one value already.
+    pub fn put_as(
+        &mut self,
+        mapping: &mut Mapping,
+        column: &Rc<Column>,
+        role: &Role,
+        text: &str,
+        may_split: bool,
+    ) -> Result<(), Invalid> {
+        let invalid = |problem| Invalid::new(&column.name, problem);
+        let values = || {
+            let (list, whole) = if may_split { (text, None) } else { ("", Some(Cow::from(text))) };
+            split(list, &column.separator).chain(whole)
+        };
+        match role {
+            Role::Own("keywords", language) => {
+                self.keywords.extend(values().map(|word| (language.clone(), word.into_owned())));
+            }
+            Role::Own("image" | "link", _) if column.is_list && may_split => {
+                return values().try_for_each(|url| self.put_as(mapping, column, role, &url, false));
+            }
+            Role::Own(own, language) => self.put_own(own, language, text).map_err(invalid)?,
+            Role::Facet(facet) => {
+                let list = self.item.facets.entry(facet.clone()).or_default();
+                match &column.levels {
+                    Some(mark) => values().for_each(|path| list.extend(split(&path, mark).map(Cow::into_owned))),
+                    None => list.extend(values().map(Cow::into_owned)),
+                }
+            }
+            Role::Field(name) => match self.item.fields.get_mut(name) {
+                Some(Value::String(earlier)) => earlier.extend([", ", text]),
+                _ => drop(self.item.fields.insert(name.clone(), text.into())),
+            },
+            Role::AttributeName(pair) => self.attribute_names.push((pair.clone(), text.to_owned())),
+            Role::AttributeValues(pair) => self.attribute_values.push((pair.clone(), column.clone(), text.to_owned())),
+            Role::Packed | Role::Children => {
+                for (name, value) in unpack(text).map_err(invalid)? {
+                    if *role == Role::Children && name_key(name) == mapping.id_key {
+                        self.kin.children.push(value);
+                    } else {
+                        self.put_attribute(mapping, name, &value, *role == Role::Packed)?;
+                    }
+                }
+            }
+            Role::Parent => self.kin.parent = Some(text.to_owned()),
+            Role::Key { prefix, first } => {
+                self.kin.names.push(format!("{prefix}:{text}"));
+                self.kin.names.extend(first.then(|| text.to_owned()));
+            }
+            Role::View => self.kin.is_view = true,
+            Role::Only(wanted) => self.listed = Some(self.listed != Some(false) && name_key(text) == *wanted),
+        }
+        Ok(())
+    }
+
+    fn put_own(&mut self, own: &str, language: &Option<String>, text: &str) -> Result<(), String> {
+        let item = &mut self.item;
+        match own {
+            "id" => item.id = text.to_owned(),
+            "title" => self.titles.push((language.clone(), text.to_owned())),
+            "description" => self.descriptions.push((language.clone(), text.to_owned())),
+            "image" => drop(item.image.get_or_insert_with(|| text.to_owned())),
+            "link" => drop(item.link.get_or_insert_with(|| text.to_owned())),
+            "published" => self.date = Some(Written::parse(text)?),
+            "boost" => item.boost = Some(whole_number(text)?),
+            "views" => item.views = Some(whole_number(text)?),
+            "uses" => item.uses = Some(whole_number(text)?),
+            "withdrawn" => item.withdrawn = Some(flag(text)?),
+            _ => return Err(format!("a column cannot fill `{own}`")),
+        }
+        Ok(())
+    }
+
+    /// An attribute is a facet's value or, if `may_show`, a field. It never becomes the id or the title.
+    fn put_attribute(&mut self, mapping: &mut Mapping, name: &str, value: &str, may_show: bool) -> Result<(), Invalid> {
+        let column = mapping.column(name);
+        let applies = |role: &&Role| matches!(role, Role::Facet(_)) || (may_show && matches!(role, Role::Field(_)));
+        column.roles.iter().filter(applies).try_for_each(|role| self.put_as(mapping, &column, role, value, false))
+    }
+
+    pub fn finish(mut self, mapping: &mut Mapping, line: u64) -> Result<Entry, Invalid> {
+        let names = std::mem::take(&mut self.attribute_names);
+        for (pair, column, text) in std::mem::take(&mut self.attribute_values) {
+            let name = names.iter().find(|(other, _)| *other == pair);
+            let (_, name) = name.ok_or_else(|| Invalid::new(&column.name, "the attribute has no name; give it one"))?;
+            split(&text, &column.separator).try_for_each(|value| self.put_attribute(mapping, name, &value, true))?;
+        }
+        let Self { mut item, date, listed, kin, .. } = self;
+        Invalid::unless(!item.id.is_empty() || kin.parent.is_some(), &mapping.id_key, || {
+            "the id is empty; give the row one, or delete it if it holds totals, units or a note".into()
+        })?;
+        let fallback = mapping.languages.first().map_or("en", String::as_str);
+        item.title = text(self.titles, fallback);
+        item.description = text(self.descriptions, fallback);
+        item.keywords = keywords(self.keywords, fallback);
+        Ok(Entry { line, record: Record::Item(item), date, listed, kin })
+    }
+}
+
+/// Beside translations, the text with no language is the fallback's.
+pub fn text(mut all: Translations<String>, fallback: &str) -> Option<Text> {
+    if all.iter().all(|(language, _)| language.is_none()) {
+        return all.into_iter().next().map(|(_, text)| Text::Plain(text));
+    }
+    if all.iter().flat_map(|(language, _)| language).any(|tag| language_key(tag) == language_key(fallback)) {
+        all.retain(|(language, _)| language.is_some());
+    }
+    Some(Text::ByLanguage(all.into_iter().map(|(tag, text)| (tag.unwrap_or_else(|| fallback.into()), text)).collect()))
+}
+
+fn keywords(all: Translations<String>, fallback: &str) -> Option<Keywords> {
+    if all.iter().all(|(language, _)| language.is_none()) {
+        return (!all.is_empty()).then(|| Keywords::Plain(all.into_iter().map(|(_, word)| word).collect()));
+    }
+    let mut by_language = indexmap::IndexMap::<String, Vec<String>>::new();
+    for (language, word) in all {
+        by_language.entry(language.unwrap_or_else(|| fallback.into())).or_default().push(word);
+    }
+    Some(Keywords::ByLanguage(by_language))
+}

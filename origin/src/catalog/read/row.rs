@@ -1,0 +1,68 @@
+//! A table's rows, and which of them is the header.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::cell::{name_key, trim};
+
+/// How many rows are searched for the header.
+pub const OPENING_ROWS: usize = 50;
+
+/// Rows that have some text.
+pub type Rows = Box<dyn Iterator<Item = Result<Row>>>;
+
+/// Keys of column names, any of which marks a row as the header.
+pub type Landmarks = Arc<[String]>;
+
+#[derive(Debug, Clone, Default)]
+pub struct Row {
+    pub line: u64,
+    /// The cells, end to end.
+    pub text: String,
+    pub ends: Vec<usize>,
+}
+
+impl Row {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Trimmed, and empty past the row's end.
+    pub fn cell(&self, index: usize) -> &str {
+        let Some(&end) = self.ends.get(index) else { return "" };
+        trim(&self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end])
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|index| self.cell(index))
+    }
+
+    /// The number of cells up to the last that has text.
+    pub fn width(&self) -> usize {
+        (0..self.len()).rfind(|&index| !self.cell(index).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    pub fn filled(&self) -> usize {
+        self.cells().filter(|cell| !cell.is_empty()).count()
+    }
+
+    pub fn has_landmark(&self, landmarks: &Landmarks) -> bool {
+        self.cells().any(|cell| landmarks.contains(&name_key(cell)))
+    }
+}
+
+/// The header's index among a table's first rows. Titles and notes above it are narrower than the table.
+pub fn find_header(rows: &[Row], landmarks: &Landmarks) -> Option<usize> {
+    let median = |measure: fn(&Row) -> usize| {
+        let mut all: Vec<_> = rows.iter().map(measure).collect();
+        all.sort_unstable();
+        all.get(all.len() / 2).copied()
+    };
+    let (width, filled) = (median(Row::width)?, median(Row::filled)?);
+    // A column of row numbers often has no name.
+    let is_wide = |row: &Row| row.width() >= width && row.filled() + usize::from(row.cell(0).is_empty()) >= filled;
+    let rank = |row: &Row| (row.has_landmark(landmarks), is_wide(row));
+    let best = rows.iter().map(rank).max()?;
+    rows.iter().position(|row| rank(row) == best)
+}

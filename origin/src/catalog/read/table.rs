@@ -1,0 +1,113 @@
+//! A header, and the rows that line up under it.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::ProgressBar;
+
+use super::cell::{is_figure, name_key};
+use super::row::{Landmarks, OPENING_ROWS, Row, Rows, find_header};
+use super::source::{Layout, Source};
+use super::{delimited, workbook};
+use crate::config::Import;
+
+const TOTALS: [&str; 12] = [
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "totale",
+    "totaal",
+    "итого",
+    "合計",
+    "合计",
+];
+
+pub struct Table {
+    pub header_line: u64,
+    /// Distinct: a column with no name is `column 3`, and a second `Notes` in column 5 is `Notes (5)`.
+    pub names: Vec<String>,
+    /// As the header has them.
+    pub written_names: Vec<String>,
+    pub rows: Rows,
+}
+
+impl Table {
+    /// `None` if the file has no text.
+    pub fn open(
+        source: &Source,
+        layout: Layout,
+        import: &Import,
+        landmarks: &Landmarks,
+        progress: &ProgressBar,
+    ) -> Result<Option<Self>> {
+        let mut rows = match layout {
+            Layout::Delimited => delimited::rows(source, import, landmarks, progress)?,
+            Layout::Workbook => workbook::rows(source, import.sheet.as_deref(), landmarks, progress)?,
+        };
+        let mut opening = rows.by_ref().take(OPENING_ROWS).collect::<Result<Vec<_>>>()?;
+        let Some(index) = find_header(&opening, landmarks) else { return Ok(None) };
+        let below = opening.split_off(index + 1);
+        let header = opening.swap_remove(index);
+        let written_names: Vec<_> = header.cells().take(header.width()).map(str::to_owned).collect();
+        let (header_line, names) = (header.line, distinct(&written_names));
+
+        let (source, mut shape) = (source.clone(), Shape { columns: names.len(), layout, model: None, header });
+        let rows = below.into_iter().map(Ok).chain(rows).filter_map(move |row| {
+            let checked = |row: Row| {
+                let is_data = shape.admit(&row).with_context(|| source.place(row.line).to_string())?;
+                Ok(is_data.then_some(row))
+            };
+            row.and_then(checked).transpose()
+        });
+        Ok(Some(Self { header_line, names, written_names, rows: Box::new(rows) }))
+    }
+}
+
+fn distinct(names: &[String]) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let name = |(name, number): (&String, usize)| {
+        let name = if name.is_empty() { format!("column {number}") } else { name.clone() };
+        if taken.insert(name_key(&name)) { name } else { format!("{name} ({number})") }
+    };
+    names.iter().zip(1..).map(name).collect()
+}
+
+struct Shape {
+    header: Row,
+    columns: usize,
+    layout: Layout,
+    /// The line and the length of the first row. It may differ from the header by empty cells at the end.
+    model: Option<(u64, usize)>,
+}
+
+impl Shape {
+    /// False for the header again, as in files that were joined.
+    fn admit(&mut self, row: &Row) -> Result<bool> {
+        const REMEDY: &str = "give every column a cell, and put a cell that holds the delimiter in quotes";
+        if row.cells().eq(self.header.cells()) {
+            return Ok(false);
+        }
+        ensure!(!is_totals(row), "this is a totals row, not an item; delete it");
+        let (cells, columns) = (row.len(), self.columns);
+        if self.layout == Layout::Workbook {
+            ensure!(row.width() <= columns, "column {} has text but no name; name it in the header", row.width());
+        } else if cells < columns || row.width() > columns {
+            bail!("the row has {cells} cells, but the header (line {}) names {columns}; {REMEDY}", self.header.line);
+        } else {
+            let (line, expected) = *self.model.get_or_insert((row.line, cells));
+            ensure!(cells == expected, "the row has {cells} cells, but line {line} has {expected}; {REMEDY}");
+        }
+        Ok(true)
+    }
+}
+
+/// One word such as `Total`, and then only figures.
+fn is_totals(row: &Row) -> bool {
+    let mut filled = row.cells().filter(|cell| !cell.is_empty()).peekable();
+    let word = filled.next().unwrap_or_default();
+    filled.peek().is_some() && filled.all(is_figure) && TOTALS.contains(&&*name_key(word.trim_end_matches(':')))
+}

@@ -1,0 +1,96 @@
+//! Folding variants into their parents. They may stand anywhere, so the file's records are held in memory.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Context, Result, ensure};
+
+use super::entry::{Entries, Entry};
+use super::source::Source;
+use crate::model::{Item, Record};
+
+pub fn merged(entries: Entries, source: &Source) -> Result<Entries> {
+    let mut entries = entries.collect::<Result<Vec<_>>>()?;
+    // Views go first, because a variant has views too.
+    let links = views(&entries);
+    for &(view, original) in &links {
+        entries[original].listed = entries[original].listed.map(|listed| listed || entries[view].listed == Some(true));
+        add_values(&mut entries, view, original);
+    }
+    let mut entries = without(links, entries);
+    let links = variants(&entries, source)?;
+    for &(variant, parent) in &links {
+        add_values(&mut entries, variant, parent);
+    }
+    Ok(Box::new(without(links, entries).into_iter().map(|mut entry| {
+        if let Record::Item(item) = &mut entry.record {
+            for values in item.facets.values_mut() {
+                let mut seen = HashSet::new();
+                values.retain(|value| seen.insert(value.clone()));
+            }
+        }
+        Ok(entry)
+    })))
+}
+
+/// The index of a row that gives its values, and of the row that takes them.
+type Links = Vec<(usize, usize)>;
+
+fn items(entries: &[Entry]) -> impl DoubleEndedIterator<Item = (usize, &Entry, &Item)> {
+    entries.iter().enumerate().filter_map(|(index, entry)| match &entry.record {
+        Record::Item(item) => Some((index, entry, &**item)),
+        Record::Label(_) => None,
+    })
+}
+
+/// Where an id has only views, the first of them is the item.
+fn views(entries: &[Entry]) -> Links {
+    let mut originals = HashMap::new();
+    for is_view in [false, true] {
+        for (index, _, item) in items(entries).filter(|(_, entry, _)| entry.kin.is_view == is_view) {
+            originals.entry(&item.id).or_insert(index);
+        }
+    }
+    let views = items(entries).filter(|(_, entry, _)| entry.kin.is_view);
+    views.map(|(index, _, item)| (index, originals[&item.id])).filter(|(view, original)| view != original).collect()
+}
+
+fn variants(entries: &[Entry], source: &Source) -> Result<Links> {
+    let by_id: HashMap<_, _> = items(entries).rev().map(|(index, _, item)| (&item.id, index)).collect();
+    let parents = items(entries).rev().filter(|(_, entry, _)| entry.kin.parent.is_none());
+    let by_name: HashMap<_, _> =
+        parents.flat_map(|(index, entry, _)| entry.kin.names.iter().map(move |name| (name, index))).collect();
+    let mut links = Links::new();
+    for (index, entry, _) in items(entries) {
+        let place = source.place(entry.line);
+        if let Some(name) = &entry.kin.parent {
+            let parent = by_name.get(name).with_context(|| {
+                format!("{place}: the parent `{name}` is not an item of this file; export it too, or check `import.variants.keys`")
+            })?;
+            links.push((index, *parent));
+        }
+        // A child that the file lacks still counts, by the values that its parent's cell gives it.
+        for (id, &child) in entry.kin.children.iter().filter_map(|id| Some((id, by_id.get(id)?))) {
+            ensure!(
+                entries[child].kin.children.is_empty(),
+                "{place}: the variant `{id}` has variants itself; remove it"
+            );
+            links.push((child, index));
+        }
+    }
+    Ok(links)
+}
+
+fn add_values(entries: &mut [Entry], from: usize, to: usize) {
+    if let Ok([Entry { record: Record::Item(from), .. }, Entry { record: Record::Item(to), .. }]) =
+        entries.get_disjoint_mut([from, to])
+    {
+        for (facet, values) in &from.facets {
+            to.facets.entry(facet.clone()).or_default().extend_from_slice(values);
+        }
+    }
+}
+
+fn without(links: Links, entries: Vec<Entry>) -> Vec<Entry> {
+    let folded: HashSet<_> = links.into_iter().map(|(from, _)| from).collect();
+    entries.into_iter().enumerate().filter(|(index, _)| !folded.contains(index)).map(|(_, entry)| entry).collect()
+}
