@@ -1,0 +1,280 @@
+//! Seeded properties of URLs, verdicts and the dictionary file, on random catalogs.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use facetgate_shared::dictionary::{
+    Compiled, Contents, DecodeError, Dictionary, Names, Notice, RoaringBitmap, ValueNames,
+};
+use facetgate_shared::route::{Choice, Format, Listing, Page, Route, Selection, Sort, ValueId, parse};
+use facetgate_shared::rules::{FacetRule, Rules};
+use facetgate_shared::verdict::{Ruling, Verdict, judge};
+use proptest::collection::{btree_map, btree_set, vec};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+const FACETS: [&str; 3] = ["size", "färg", "tag"];
+/// Value `n` has slug `SLUGS[n / 3]` in facet `n % 3`, and the alias `old-` plus that.
+const SLUGS: [&str; 5] = ["red", "c++", "красный", "10", "item"];
+const VALUES: ValueId = 15;
+
+#[derive(Debug, Clone)]
+struct Catalog {
+    rules: Rules,
+    items: BTreeMap<String, BTreeSet<ValueId>>,
+}
+
+struct Indexed {
+    names: Names,
+    catalog: Catalog,
+}
+
+impl Dictionary for Indexed {
+    fn names(&self) -> &Names {
+        &self.names
+    }
+
+    fn total(&self) -> u64 {
+        self.catalog.items.len() as u64
+    }
+
+    fn has_item(&self, id: &str) -> Option<bool> {
+        Some(self.catalog.items.contains_key(id))
+    }
+
+    fn items(&self, value: ValueId) -> Option<Cow<'_, RoaringBitmap>> {
+        Some(Cow::Owned(
+            self.catalog
+                .items
+                .values()
+                .zip(0..)
+                .filter(|(values, _)| values.contains(&value))
+                .map(|(_, slot)| slot)
+                .collect(),
+        ))
+    }
+}
+
+impl Catalog {
+    fn file(&self, budget: usize) -> Vec<u8> {
+        let aliases = SLUGS.map(|slug| [format!("old-{slug}")]);
+        let value = |id: ValueId| ValueNames {
+            id,
+            facet: id as usize % 3,
+            slug: SLUGS[id as usize / 3],
+            aliases: &aliases[id as usize / 3],
+        };
+        let indexed = Indexed { names: Names::new(self.rules.clone(), (0..VALUES).map(value)), catalog: self.clone() };
+        let notices = [Notice::default(), Notice::default()];
+        Contents { dictionary: &indexed, fingerprint: 7, notices: &notices }
+            .encode(self.items.keys().map(String::as_str), budget)
+    }
+
+    fn dictionary(&self) -> Compiled {
+        Compiled::decode(self.file(usize::MAX)).unwrap()
+    }
+
+    /// By looping over the items. `None` for a later page of a search, which only an engine can tell.
+    fn verdict(&self, page: &Page) -> Option<Verdict> {
+        let listing = match page {
+            Page::Item(id) => {
+                return Some(if self.items.contains_key(id) { Verdict::Indexable } else { Verdict::Unknown });
+            }
+            Page::Listing(listing) => listing,
+        };
+        let (rules, choices) = (&self.rules, listing.selection.choices());
+        let of_facet = |facet| choices.iter().filter(move |choice| choice.facet == facet);
+        let has_filters = |values: &&BTreeSet<_>| {
+            choices.iter().all(|choice| of_facet(choice.facet).any(|other| values.contains(&other.value)))
+        };
+        let total = self.items.values().filter(has_filters).count() as u64;
+        let plain = listing.text.is_empty() && listing.sort == Sort::Featured;
+        let shallow = choices.len() <= rules.index_depth
+            && choices.iter().all(|choice| of_facet(choice.facet).count() == 1 && rules.facets[choice.facet].index);
+        Some(
+            if choices.len() > rules.max_filters
+                || (0..3).any(|facet| of_facet(facet).count() > rules.facets[facet].max_values)
+            {
+                Verdict::TooDeep
+            } else if total == 0 && !choices.is_empty() {
+                Verdict::Empty
+            } else if listing.page > 1 && (listing.page - 1) * u64::from(rules.page_size) >= total {
+                Verdict::PastEnd
+            } else if listing.page > 1 && !listing.text.is_empty() {
+                return None;
+            } else if plain && (choices.is_empty() || (shallow && total >= rules.index_min_items)) {
+                Verdict::Indexable
+            } else {
+                Verdict::Usable
+            },
+        )
+    }
+}
+
+/// From few enough strings that a random one is often in the catalog.
+fn any_id() -> impl Strategy<Value = String> {
+    "[aA/%é ,?#+]{1,2}"
+}
+
+prop_compose! {
+    fn any_catalog()(
+        facets in vec((any::<bool>(), 1..4_usize), 3),
+        (page_size, max_filters, index_depth, index_min_items) in (1..5_u32, 1..6_usize, 0..3_usize, 0..4_u64),
+        items in btree_map(any_id(), btree_set(0..VALUES, 0..8), 0..40),
+    ) -> Catalog {
+        let facets = FACETS.iter().zip(facets).map(|(name, (index, max_values))| FacetRule { name: name.to_string(), index, max_values }).collect();
+        let (base, languages) = ("katalóg".into(), vec!["en".into(), "pt-br".into()]);
+        Catalog { rules: Rules { base, languages, facets, page_size, max_filters, index_depth, index_min_items, pass: Vec::new() }, items }
+    }
+}
+
+/// A route, but for the order of its values, which takes the names.
+#[derive(Debug, Clone)]
+struct Wish(Route, BTreeSet<ValueId>);
+
+impl Wish {
+    fn route(&self, names: &Names) -> Route {
+        let mut route = self.0.clone();
+        if let Page::Listing(listing) = &mut route.page {
+            listing.selection = Selection::new(
+                self.1.iter().map(|&value| Choice { facet: value as usize % 3, value }).collect(),
+                names,
+            );
+        }
+        route
+    }
+}
+
+fn any_wish() -> impl Strategy<Value = Wish> {
+    let text = prop_oneof![3 => Just(String::new()), 1 => "[a-z&=+%#é]\\PC{0,6}"];
+    let listing = (
+        text,
+        select(&[Sort::Featured, Sort::Featured, Sort::Newest, Sort::Popular][..]),
+        select(&[1, 1, 1, 2, 3, 9][..]),
+    );
+    let listing =
+        listing.prop_map(|(text, sort, page)| Page::Listing(Listing { text, sort, page, ..Listing::default() }));
+    let page = prop_oneof![4 => listing, 1 => any_id().prop_map(Page::Item)];
+    (select(&[Format::Html, Format::Json][..]), 0..2_usize, page, btree_set(0..VALUES, 0..4))
+        .prop_map(|(format, language, page, values)| Wish(Route { format, language, page }, values))
+}
+
+/// Pieces of real URLs and of broken ones, in any order.
+fn any_target() -> impl Strategy<Value = String> {
+    let pieces = [
+        "/",
+        "/size/",
+        "/F%C3%84RG/",
+        "/tag/",
+        "/item/",
+        "red",
+        "old-red",
+        "RED",
+        "c%2B%2B",
+        "c++",
+        "10",
+        "item",
+        "a",
+        ",",
+        "%2c",
+        "?",
+        "&",
+        "&amp;",
+        "&q=",
+        "&page=",
+        "&sort=",
+        "newest",
+        "featured",
+        "1",
+        "02",
+        "&size=",
+        "&tag[]=",
+        "&x=%ff",
+        "%",
+        "+",
+        "é",
+        "#",
+    ];
+    let start = select(
+        &["/en/katal%C3%B3g", "/en/katal%C3%B3g?", "/en/katal%C3%B3g/size/red", "/API/pt-BR/katalo%CC%81g", "/en", ""]
+            [..],
+    );
+    (start, vec(select(pieces.to_vec()), 0..6)).prop_map(|(start, rest)| start.to_owned() + &rest.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn every_printed_url_parses_back_to_its_route(catalog in any_catalog(), wishes in vec(any_wish(), 20)) {
+        let dictionary = catalog.dictionary();
+        for route in wishes.iter().map(|wish| wish.route(dictionary.names())) {
+            let url = route.url(dictionary.names());
+            let parsed = parse(&url, dictionary.names());
+            prop_assert_eq!((parsed.route, parsed.fault, parsed.canonical), (route, None, true), "{}", url);
+        }
+    }
+
+    #[test]
+    fn judge_equals_a_loop_over_the_items(catalog in any_catalog(), wishes in vec(any_wish(), 20)) {
+        let dictionary = catalog.dictionary();
+        for route in wishes.iter().map(|wish| wish.route(dictionary.names())) {
+            prop_assert_eq!(judge(&dictionary, &route.url(dictionary.names())).verdict(), catalog.verdict(&route.page), "{:?}", route);
+        }
+    }
+
+    #[test]
+    fn a_redirect_takes_one_hop_and_a_404_offers_a_page_that_exists(catalog in any_catalog(), targets in vec(any_target(), 100)) {
+        let dictionary = catalog.dictionary();
+        for target in targets {
+            match judge(&dictionary, &target) {
+                Ruling::Redirect { route, verdict, location } => prop_assert_eq!(judge(&dictionary, &location), Ruling::Serve { route, verdict }, "{}", target),
+                Ruling::Undecided { route, location: Some(location) } => prop_assert_eq!(judge(&dictionary, &location), Ruling::Undecided { route, location: None }),
+                Ruling::Reject(rejection) if rejection.route.format == Format::Json => {
+                    let problem: serde_json::Value = serde_json::from_str(&rejection.body(&dictionary, dictionary.notices())).unwrap();
+                    let offered = judge(&dictionary, problem["nearest"].as_str().unwrap());
+                    prop_assert!(matches!(offered, Ruling::Serve { .. }), "{target} offers {offered:?}");
+                }
+                _ => {}
+            }
+        }
+    }
+
+    #[test]
+    fn a_trimmed_dictionary_says_the_same_or_nothing(catalog in any_catalog(), share in 0.0..1.0, wishes in vec(any_wish(), 20), targets in vec(any_target(), 20)) {
+        let (whole, smallest, largest) = (catalog.dictionary(), catalog.file(0).len(), catalog.file(usize::MAX).len());
+        let budget = smallest + ((largest - smallest) as f64 * share) as usize;
+        let file = catalog.file(budget);
+        prop_assert!(file.len() <= budget);
+        let trimmed = Compiled::decode(file).unwrap();
+        for target in wishes.iter().map(|wish| wish.route(whole.names()).url(whole.names())).chain(targets) {
+            let ruling = judge(&trimmed, &target);
+            prop_assert!(matches!(ruling, Ruling::Undecided { .. }) || ruling == judge(&whole, &target), "{target}");
+        }
+    }
+
+    #[test]
+    fn a_damaged_dictionary_does_not_open(catalog in any_catalog(), at: prop::sample::Index, flipped in 1..=u8::MAX) {
+        let mut file = catalog.file(usize::MAX);
+        let at = at.index(file.len());
+        prop_assert!(Compiled::decode(file[..at].to_vec()).is_err());
+        file[at] ^= flipped;
+        prop_assert!(Compiled::decode(file).is_err());
+    }
+
+    #[test]
+    fn no_text_panics_the_judge(catalog in any_catalog(), start in any_target(), rest in "(?s).{0,12}", repeats in select(&[1, 3, 900][..])) {
+        let dictionary = catalog.dictionary();
+        if let Ruling::Reject(rejection) = judge(&dictionary, &(start + &rest.repeat(repeats))) {
+            prop_assert!(!rejection.body(&dictionary, dictionary.notices()).is_empty());
+        }
+    }
+
+    #[test]
+    fn a_newer_format_is_named_as_such(catalog in any_catalog()) {
+        let mut file = catalog.file(usize::MAX);
+        file[8] += 1;
+        prop_assert_eq!(Compiled::decode(file).err(), Some(DecodeError::Version { found: 2 }));
+    }
+}
