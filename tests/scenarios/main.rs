@@ -1,6 +1,9 @@
 //! Stories about the real binary, real servers and the real Worker. One program, so that it links once.
 
+mod commands;
+mod durability;
 mod edge;
 mod listings;
+mod monitoring;
 mod small;
 mod urls;

@@ -37,6 +37,13 @@ pub fn binary() -> PathBuf {
     found.expect("the facetgate binary is not built; run ./dev test")
 }
 
+/// A command that runs `program` on the first core alone.
+pub fn on_first_core(program: impl AsRef<std::ffi::OsStr>) -> std::process::Command {
+    let mut command = std::process::Command::new("taskset");
+    command.args(["-c", "0"]).arg(program);
+    command
+}
+
 /// Polls until `holds`, and panics with `what` if it never does.
 pub async fn eventually(what: &str, holds: impl AsyncFnMut() -> bool) {
     within(PATIENCE, what, holds).await;

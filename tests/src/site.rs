@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Origin, TOKEN, binary};
+use crate::{Origin, TOKEN, binary, on_first_core};
 
 pub struct Site {
     folder: TempDir,
@@ -129,6 +129,13 @@ impl Site {
     /// Starts one more origin, and waits until it is ready.
     pub async fn serve(&self) -> Origin {
         self.serve_with(&[]).await
+    }
+
+    /// On the first core alone, which benchmarks keep free of their load.
+    pub async fn serve_on_one_core(&self, settings: &[(&str, &str)]) -> Origin {
+        let mut pinned = on_first_core(binary());
+        pinned.arg("serve").current_dir(self.folder.path()).envs(self.variables.iter().cloned());
+        Origin::start(pinned.envs(settings.iter().map(|(key, value)| (Self::variable(key), value)))).await
     }
 
     /// With keys that differ for this origin alone.

@@ -5,11 +5,13 @@ mod explain;
 mod export;
 mod import;
 mod init;
+mod ready;
 mod sample;
 mod serve;
 mod worker;
 
 use std::io::IsTerminal;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -44,6 +46,8 @@ enum Command {
     Export,
     /// Run the origin
     Serve,
+    /// Succeed if the origin on this machine is ready
+    Ready,
     /// Print a URL's verdict, and the reason for it
     Explain {
         /// A path, or a whole URL
@@ -103,6 +107,7 @@ async fn run(command: Command, config: &Path) -> Result<()> {
         Command::Import(options) => import::run(config, &options).await,
         Command::Export => export::run(config).await,
         Command::Serve => serve::run(Config::load(config)?).await,
+        Command::Ready => ready::run(config),
         Command::Explain { url } => explain::run(config, &url).await,
         Command::Dictionary(command) => dictionary::run(config, &command).await,
         Command::Reindex => reindex(config).await,
@@ -125,6 +130,11 @@ async fn with_app<T>(
     let outcome = command(&app).await;
     app.catalog.store.close().await;
     outcome
+}
+
+/// Where this machine reaches a listener, which may be bound to every address.
+fn reachable(listen: SocketAddr) -> SocketAddr {
+    if listen.ip().is_unspecified() { SocketAddr::new(Ipv4Addr::LOCALHOST.into(), listen.port()) } else { listen }
 }
 
 async fn reindex(config: &Path) -> Result<()> {

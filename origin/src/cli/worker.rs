@@ -1,6 +1,5 @@
 //! `facetgate worker-vars`: what the Worker must know of this site's origin.
 
-use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -22,15 +21,7 @@ pub fn run(path: &Path, options: &Options) -> Result<()> {
         secret = Some(secret.map_or_else(|| create_secret(path), Ok)?);
         url
     } else {
-        let listen = config.server.listen;
-        format!(
-            "http://{}",
-            if listen.ip().is_unspecified() {
-                SocketAddr::new(Ipv4Addr::LOCALHOST.into(), listen.port())
-            } else {
-                listen
-            }
-        )
+        format!("http://{}", super::reachable(config.server.listen))
     };
     // Quoted as dotenv files are, where a bare `#` would start a comment.
     let quoted = |value: &str| {

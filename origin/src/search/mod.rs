@@ -2,8 +2,6 @@
 
 mod embedded;
 mod job;
-#[cfg(test)]
-mod tests;
 mod top;
 
 use std::sync::Arc;
