@@ -13,7 +13,7 @@ groups:
           / (sum(rate(facetgate_verdicts_total[5m])) + sum(rate(facetgate_unavailable_total[5m]))) > 0.01
         for: 5m
         labels: { severity: critical }
-        annotations: { summary: Over 1% of requests get a 503, and search engines drop such pages after about two days }
+        annotations: { summary: "Over 1% of requests get a 503, and search engines drop such pages after about two days" }
       - alert: FacetgateSheddingIndexablePages
         expr: rate(facetgate_shed_total{class="indexable"}[5m]) > 0
         for: 2m
@@ -33,19 +33,19 @@ groups:
         expr: min(facetgate_sync_lag_seconds) > 60
         for: 5m
         labels: { severity: warning }
-        annotations: { summary: The search server has not had the latest edits for over a minute }
+        annotations: { summary: "The search server has not had the latest edits for over a minute" }
       - alert: FacetgateSweepKeepsRepairing
         expr: sum(increase(facetgate_sync_repairs_total[15m])) > 0
         for: 1h
         labels: { severity: warning }
-        annotations: { summary: Something other than Facetgate keeps changing the search index }
+        annotations: { summary: "Something other than Facetgate keeps changing the search index" }
       - alert: FacetgateCountsNotFlushed
         expr: min(facetgate_flush_lag_seconds) > 300
         for: 5m
         labels: { severity: warning }
-        annotations: { summary: Counts exist only in Redis, and would be lost with it }
+        annotations: { summary: "Counts exist only in Redis, and would be lost with it" }
       - alert: FacetgateRefusesTheWorker
         expr: sum(rate(facetgate_refused_total[5m])) > 0 and sum(rate(facetgate_verdicts_total[5m])) == 0
         for: 5m
         labels: { severity: critical }
-        annotations: { summary: Every request lacks the right secret; compare ORIGIN_SECRET with edge.secret }
+        annotations: { summary: "Every request lacks the right secret; compare ORIGIN_SECRET with edge.secret" }
