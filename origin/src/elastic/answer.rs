@@ -31,14 +31,11 @@ impl Elastic {
     async fn ask(&self, snapshot: &Snapshot, question: &Question<'_>) -> Result<Hits> {
         let path = format!("/{}/_search", self.alias(snapshot));
         let words = question.text.map_or(&[][..], |text| &text.words);
-        let mut request = Request { snapshot, question, mistyped: vec![false; words.len()] };
+        let mut request = Request { snapshot, question, mistyped: vec![false; words.len()], instead: None };
         let hits = self.page(&path, &request).await?;
 
         // Only a search that finds nothing can have a word that no item has. That takes more requests.
-        let Some(text) = question.text.filter(|_| hits.total == 0 && words.iter().any(|word| word.mistyped.is_some()))
-        else {
-            return Ok(hits);
-        };
+        let Some(text) = question.text.filter(|_| hits.total == 0 && !words.is_empty()) else { return Ok(hits) };
         let counted = self.client.search(&path, &request.word_counts(text)).await?;
         let counts = list(&counted["aggregations"]["words"]["buckets"]);
         request.mistyped = words
@@ -46,7 +43,14 @@ impl Elastic {
             .zip(counts)
             .map(|(word, bucket)| word.mistyped.is_some() && bucket["doc_count"] == 0)
             .collect();
-        if request.mistyped.contains(&true) { self.page(&path, &request).await } else { Ok(hits) }
+        let hits = if request.mistyped.contains(&true) { self.page(&path, &request).await? } else { hits };
+
+        let Some(nearly) = text.nearly_a_title.as_ref().filter(|_| hits.total == 0) else { return Ok(hits) };
+        if self.client.search(&path, &request.any_match(text)).await?["hits"]["total"]["value"] != 0 {
+            return Ok(hits);
+        }
+        request.instead = Some(nearly);
+        self.page(&path, &request).await
     }
 
     async fn page(&self, path: &str, request: &Request<'_>) -> Result<Hits> {

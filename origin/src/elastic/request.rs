@@ -18,6 +18,8 @@ pub(super) struct Request<'a> {
     pub question: &'a Question<'a>,
     /// By word: whether to take it as mistyped.
     pub mistyped: Vec<bool>,
+    /// Replaces the words.
+    pub instead: Option<&'a Clause>,
 }
 
 impl Request<'_> {
@@ -78,6 +80,11 @@ impl Request<'_> {
         json!({ "size": 0, "track_total_hits": false, "aggs": { "words": { "filters": { "filters": words } } } })
     }
 
+    /// Tells whether any document has the text, whatever the filters.
+    pub fn any_match(&self, text: &Query) -> Value {
+        json!({ "size": 0, "track_total_hits": 1, "query": self.text(text) })
+    }
+
     fn filters(&self, wanted: impl Fn(FacetId) -> bool) -> Vec<Value> {
         let filter = |group: &[Choice]| json!({ "terms": { facet_field(group[0].facet): self.slugs(group.iter().map(|choice| choice.value)) } });
         self.question.listing.selection.groups().filter(|group| wanted(group[0].facet)).map(filter).collect()
@@ -88,6 +95,9 @@ impl Request<'_> {
     }
 
     fn text(&self, text: &Query) -> Value {
+        if let Some(clause) = self.instead {
+            return self.clause(text, clause);
+        }
         if text.words.is_empty() {
             return json!({ "match_none": {} });
         }

@@ -3,8 +3,7 @@
 use facetgate_shared::route::LanguageId;
 use frostem::{Algorithm, Stemmer};
 
-use super::tokens::{Token, indexed_pieces, normalize, tokens};
-use crate::digest::digest;
+use super::tokens::{MAX_WORD_BYTES, Token, indexed_pieces, normalize, tokens};
 use crate::model::{Item, Text, Value};
 
 /// No token starts with either, so these terms cannot be mistaken for words.
@@ -152,7 +151,10 @@ pub(super) fn stem_term(stem: &str) -> String {
     format!("{STEM_MARK}{stem}")
 }
 
+/// Without its spaces and punctuation, so that a misplaced space is no difference at all.
 pub(super) fn whole_title_term(normalized: &str) -> String {
-    let hash = tokens(normalized).fold(0, |hash, (Token::Word(token) | Token::Run(token))| digest((hash, token)));
-    format!("{WHOLE_TITLE_MARK}{:08x}", hash as u32)
+    let mut term = String::from(WHOLE_TITLE_MARK);
+    term.extend(tokens(normalized).map(|(Token::Word(token) | Token::Run(token))| token));
+    term.truncate(term.floor_char_boundary(MAX_WORD_BYTES));
+    term
 }

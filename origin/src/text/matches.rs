@@ -21,7 +21,10 @@ impl Matches {
             (typed, Some(mistyped)) if typed.0.is_empty() => Self::clause(query, mistyped, source),
             (typed, _) => typed,
         };
-        Self::all(query.words.iter().map(word))
+        match (Self::all(query.words.iter().map(word)), &query.nearly_a_title) {
+            (found, Some(nearly)) if found.0.is_empty() => Self::clause(query, nearly, source),
+            (found, _) => found,
+        }
     }
 
     fn clause(query: &Query, clause: &Clause, source: &impl Source) -> Self {

@@ -11,6 +11,8 @@ use super::tokens::{Token, covering_pieces, normalize, tokens};
 
 /// Words past this many are ignored, which keeps a query within a search server's limit on clauses.
 const MAX_WORDS: usize = 24;
+/// In characters. The automaton that finds a slip grows with the text.
+const MAX_SLIPPED_TITLE: usize = 60;
 /// The relevance of a word found exactly in the label of one of the item's values.
 const LABEL_WEIGHT: u32 = 1300;
 /// For a title that is the query and nothing more.
@@ -86,6 +88,9 @@ pub struct Word {
 pub struct Query {
     pub words: Vec<Word>,
     pub whole_title: Pattern,
+    /// Stands in where the words together match nothing in the whole catalog: a title that is one slip
+    /// away. It catches what no single word shows, such as a lost space or a typo that makes another word.
+    pub nearly_a_title: Option<Clause>,
     /// The URL's language, and the fallback.
     languages: Vec<LanguageId>,
 }
@@ -117,6 +122,10 @@ fn probe(pattern: Pattern, percent: u32) -> Clause {
     Clause::Probe(Probe { pattern, percent })
 }
 
+fn near(word: &str, edits: u8) -> Clause {
+    probe(Pattern::Near(Typo { word: word.to_owned(), edits, automaton: OnceLock::new() }), TYPO)
+}
+
 impl Analyzer {
     pub fn query(&self, text: &str, language: LanguageId) -> Query {
         let text = normalize(text);
@@ -138,7 +147,11 @@ impl Analyzer {
                 }
             }
         }
-        Query { words, whole_title: Pattern::AnyOf(vec![whole_title_term(&text)]), languages }
+        let title = whole_title_term(&text);
+        let may_slip = (4..=MAX_SLIPPED_TITLE).contains(&title.chars().count())
+            && pieces.iter().all(|piece| matches!(piece, Token::Word(word) if !word.contains(char::is_numeric)));
+        let nearly_a_title = may_slip.then(|| near(&title, 1));
+        Query { words, whole_title: Pattern::AnyOf(vec![title]), nearly_a_title, languages }
     }
 
     fn word(&self, token: Token, is_last: bool, languages: &[LanguageId]) -> Word {
@@ -163,12 +176,7 @@ impl Analyzer {
             9..=30 => Some(2),
             _ => None,
         };
-        Word {
-            typed: Clause::Any(ways),
-            mistyped: edits.map(|edits| {
-                probe(Pattern::Near(Typo { word: word.to_owned(), edits, automaton: OnceLock::new() }), TYPO)
-            }),
-        }
+        Word { typed: Clause::Any(ways), mistyped: edits.map(|edits| near(word, edits)) }
     }
 
     /// The length of the longest phrase with synonyms that `pieces` starts with, and a clause for each synonym.

@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 /// A longer word is cut here, in index and query alike.
-const MAX_WORD_BYTES: usize = 120;
+pub(super) const MAX_WORD_BYTES: usize = 120;
 /// Runs are indexed in pieces of up to this many characters. Three, because two letters of Thai say little.
 const GRAM: usize = 3;
 
@@ -21,6 +21,8 @@ pub(super) fn normalize(text: &str) -> String {
         return text.to_ascii_lowercase();
     }
     let mut plain = String::with_capacity(text.len());
+    // Decomposed, these signs would be letters at the end of the word before them.
+    let text = text.chars().map(|c| if matches!(c, '™' | '℠') { ' ' } else { c });
     for c in text.nfkd().flat_map(char::to_lowercase).filter(|&c| !is_ornament(c)) {
         match c {
             'ß' => plain.push_str("ss"),
@@ -109,6 +111,7 @@ mod tests {
             ("STRAẞE", "strasse"),
             ("ＡＢＣ", "abc"),
             ("İstanbul", "istanbul"),
+            ("Lego™City", "lego city"),
             ("ｶﾞｽ", "ガス"),
             ("كِتَاب", "كتاب"),
         ] {
