@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::ProgressBar;
 
 use crate::catalog::propose::{Proposal, propose};
 use crate::catalog::read::{self, Source};
 use crate::config::Config;
-use crate::model::Record;
+use crate::model::{Item, Record};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -48,8 +48,12 @@ pub fn run(config: &Path, options: &Options) -> Result<()> {
     }
     let settings = Config::parse(&Proposal::default().to_string(), config, variables.clone())?;
     let source = Source::file(from, &from.display().to_string())?;
-    let proposal = propose(&source, &settings.import)
-        .context("nothing was written (here, --encoding and --sheet stand for the settings of those names)")?;
+    let proposal = propose(&source, &settings.import).map_err(|error| {
+        // There is no file yet in which to change the setting that a message names.
+        let message = format!("{error:#}");
+        let flag = ["encoding", "sheet"].into_iter().find(|key| message.contains(&format!("`import.{key}`")));
+        anyhow!("{message}{}", flag.map(|flag| format!(" (for init, use --{flag})")).unwrap_or_default())
+    })?;
     let text = proposal.to_string();
     let proposed = Config::parse(&text, config, variables)?;
     create(config, &text)?;
@@ -78,7 +82,10 @@ fn rehearse(source: Source, config: &Config) -> Result<usize> {
     for located in read::records(source, config, &ProgressBar::hidden())? {
         let located = located?;
         if let Record::Item(item) = located.record {
-            let id = item.validated().with_context(|| located.place.to_string())?.id;
+            let Item { id, facets, .. } = item.validated().with_context(|| located.place.to_string())?;
+            if let Some(name) = facets.keys().find(|name| config.facets.iter().all(|facet| facet.name != **name)) {
+                bail!("{}: `{name}` cannot be a facet of this site; rename it in the file", located.place);
+            }
             ensure!(
                 !ids.contains(&id),
                 "{}: the id `{id}` is repeated; remove one, or change `import.columns.id`",

@@ -56,6 +56,12 @@ pub struct Attributes {
     pub packed: Vec<String>,
 }
 
+impl Attributes {
+    pub fn is_used(&self) -> bool {
+        self.names.is_some() || !self.packed.is_empty()
+    }
+}
+
 /// Rows that are no items themselves, but add their values to another row's item.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]

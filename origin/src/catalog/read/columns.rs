@@ -45,6 +45,12 @@ fn items(table: &Table, config: &Config) -> Result<RowReader> {
         );
         columns.push(if column.is_mapped { column } else { mapping.column(name) });
     }
+    for facet in config.facets.iter().filter(|_| !config.import.attributes.is_used()) {
+        let role = Role::Facet(facet.name.clone());
+        if !columns.iter().any(|column| column.roles.contains(&role)) {
+            tracing::warn!("no column fills the facet `{}`; if one should, name it in `facet.column`", facet.name);
+        }
+    }
     Ok(Box::new(move |row| {
         let mut builder = Builder::default();
         for (column, text) in columns.iter().zip(row.cells()).filter(|(_, text)| !text.is_empty()) {

@@ -1,9 +1,11 @@
 //! A record with what it says about other rows, and how cells fill one.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::Result;
+use facetgate_shared::slug::fold;
 use serde_json::Value;
 
 use super::attributes::unpack;
@@ -50,7 +52,7 @@ pub struct Builder {
     descriptions: Translations<String>,
     keywords: Translations<String>,
     /// The cells of paired columns, each with what pairs it.
-    attribute_names: Vec<(String, String)>,
+    attribute_names: BTreeMap<String, String>,
     attribute_values: Vec<(String, Rc<Column>, String)>,
     date: Option<Written>,
     listed: Option<bool>,
@@ -96,7 +98,7 @@ impl Builder {
                 Some(Value::String(earlier)) => earlier.extend([", ", text]),
                 _ => drop(self.item.fields.insert(name.clone(), text.into())),
             },
-            Role::AttributeName(pair) => self.attribute_names.push((pair.clone(), text.to_owned())),
+            Role::AttributeName(pair) => drop(self.attribute_names.insert(pair.clone(), text.to_owned())),
             Role::AttributeValues(pair) => self.attribute_values.push((pair.clone(), column.clone(), text.to_owned())),
             Role::Packed | Role::Children => {
                 for (name, value) in unpack(text).map_err(invalid)? {
@@ -113,7 +115,7 @@ impl Builder {
                 self.kin.names.extend(first.then(|| text.to_owned()));
             }
             Role::View => self.kin.is_view = true,
-            Role::Only(wanted) => self.listed = Some(self.listed != Some(false) && name_key(text) == *wanted),
+            Role::Only(wanted) => self.listed = Some(self.listed != Some(false) && fold(text) == **wanted),
         }
         Ok(())
     }
@@ -146,8 +148,8 @@ impl Builder {
     pub fn finish(mut self, mapping: &mut Mapping, line: u64) -> Result<Entry, Invalid> {
         let names = std::mem::take(&mut self.attribute_names);
         for (pair, column, text) in std::mem::take(&mut self.attribute_values) {
-            let name = names.iter().find(|(other, _)| *other == pair);
-            let (_, name) = name.ok_or_else(|| Invalid::new(&column.name, "the attribute has no name; give it one"))?;
+            let name =
+                names.get(&pair).ok_or_else(|| Invalid::new(&column.name, "the attribute has no name; give it one"))?;
             split(&text, &column.separator).try_for_each(|value| self.put_attribute(mapping, name, &value, true))?;
         }
         let Self { mut item, date, listed, kin, .. } = self;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use facetgate_shared::slug::fold;
 
 use super::attributes::wildcard;
 use super::cell::name_key;
@@ -66,10 +67,9 @@ impl Mapping {
         let keys: Vec<_> = names.iter().map(|name| name_key(name)).collect();
         let has = |name: &str| keys.contains(&name_key(name));
         let import = &config.import;
-        let has_attributes = import.attributes.names.is_some() || !import.attributes.packed.is_empty();
         let id = import.columns.get("id").map_or("id", String::as_str);
         let fields = import.columns.iter().map(|(field, column)| (&**field, &**column, "import.columns"));
-        let facets = config.facets.iter().filter(|_| !has_attributes);
+        let facets = config.facets.iter().filter(|_| !import.attributes.is_used());
         let facets = facets.filter_map(|facet| Some((&*facet.name, facet.column.as_deref()?, "facet.column")));
         for (own, column, setting) in [("id", id, "import.columns")].into_iter().chain(fields).chain(facets) {
             let stem = name_key(column);
@@ -107,7 +107,7 @@ impl Mapping {
             column.iter().for_each(|column| assign(column, role.clone()));
         }
         import.attributes.packed.iter().for_each(|column| assign(column, Role::Packed));
-        import.only.iter().for_each(|(column, text)| assign(column, Role::Only(name_key(text))));
+        import.only.iter().for_each(|(column, text)| assign(column, Role::Only(fold(text.trim()).into_owned())));
         // A facet named `uses` or `views` takes the column away from the count of that name.
         for own in Import::FIELDS.into_iter().filter(|own| !import.columns.contains_key(*own)) {
             let roles = roles.entry(own.into()).or_default();

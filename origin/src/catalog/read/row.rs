@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::cell::{name_key, trim};
+use super::cell::{is_figure, name_key, trim};
 
 /// How many rows are searched for the header.
 pub const OPENING_ROWS: usize = 50;
@@ -62,7 +62,12 @@ pub fn find_header(rows: &[Row], landmarks: &Landmarks) -> Option<usize> {
     let (width, filled) = (median(Row::width)?, median(Row::filled)?);
     // A column of row numbers often has no name.
     let is_wide = |row: &Row| row.width() >= width && row.filled() + usize::from(row.cell(0).is_empty()) >= filled;
-    let rank = |row: &Row| (row.has_landmark(landmarks), is_wide(row));
-    let best = rows.iter().map(rank).max()?;
-    rows.iter().position(|row| rank(row) == best)
+    let is_worded = |row: &Row| !row.cells().any(is_figure);
+    // A cell may hold a landmark by chance, as `ID` for Idaho. Such a row has a header above it.
+    let is_data = |index: usize| {
+        let above: Vec<_> = rows[..index].iter().filter(|row| row.width() > 2 && is_wide(row)).collect();
+        above.len() > 1 || (above.iter().any(|row| is_worded(row)) && !is_worded(&rows[index]))
+    };
+    let rank = |index: &usize| (rows[*index].has_landmark(landmarks) && !is_data(*index), is_wide(&rows[*index]));
+    (0..rows.len()).rev().max_by_key(rank)
 }

@@ -77,6 +77,8 @@ fn variants(entries: &[Entry], source: &Source) -> Result<Links> {
             links.push((child, index));
         }
     }
+    let mut seen = HashSet::new();
+    links.retain(|link| seen.insert(*link));
     Ok(links)
 }
 
