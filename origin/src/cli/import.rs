@@ -33,7 +33,8 @@ pub async fn run(config: &Path, Options { files, replace, force, dry_run }: &Opt
     let opened = files
         .iter()
         .map(|file| read::open(file, &file.display().to_string(), &config, &progress))
-        .collect::<Result<Vec<_>>>()?;
+        .collect::<Result<Vec<_>>>()
+        .context("nothing was imported")?;
 
     super::with_app(config, TextSearch::Never, async |app| {
         let options = ImportOptions { replace: *replace, force: *force, dry_run: *dry_run };
