@@ -10,7 +10,7 @@ use web_sys::Response;
 
 use crate::bindings::{Result, Visit, now};
 use crate::dictionary::{self, Held};
-use crate::{origin, pages, reply};
+use crate::{guard, origin, pages, reply};
 
 pub struct Judged {
     held: Held,
@@ -24,8 +24,11 @@ impl Judged {
     }
 
     /// Whether the answer would be the Worker's own, which takes a confirmed copy.
-    fn turns_away(&self) -> bool {
-        matches!(self.ruling, Ruling::Reject(_) | Ruling::Redirect { .. } | Ruling::Home { .. })
+    fn turns_away(&self, visit: &Visit) -> bool {
+        match &self.ruling {
+            Ruling::Guarded(finding) => guard::rejects(visit, finding).is_some() && guard::can_confirm(visit),
+            ruling => matches!(ruling, Ruling::Reject(_) | Ruling::Redirect { .. } | Ruling::Home { .. }),
+        }
     }
 
     fn own_response(&self, visit: &Visit) -> Option<Result<Response>> {
@@ -33,6 +36,7 @@ impl Judged {
             Ruling::Reject(rejection) => Some(reply::rejection(rejection, &self.held.dictionary)),
             Ruling::Redirect { location, .. } if visit.is_read() => Some(reply::redirect(location, 301)),
             Ruling::Home { location } if visit.is_read() => Some(reply::redirect(location, 302)),
+            Ruling::Guarded(finding) => guard::rejects(visit, finding).map(reply::guarded),
             _ => None,
         }
     }
@@ -58,11 +62,18 @@ pub async fn answer(visit: &Rc<Visit>, judged: Option<Box<Judged>>) -> Result<Re
         judged = Judged::of(visit, now());
     }
     let mut confirmed = judged.as_ref().is_some_and(|judged| judged.held.confirmed);
-    if !confirmed && judged.as_ref().is_some_and(Judged::turns_away) {
+    if !confirmed && judged.as_ref().is_some_and(|judged| judged.turns_away(visit)) {
         confirmed = dictionary::confirm(visit).await;
         judged = Judged::of(visit, now());
     }
-    dictionary::confirm_ahead(visit, now());
+    match &judged {
+        Some(Judged { ruling: Ruling::Guarded(finding), .. }) => return guard::answer(visit, Some(finding)).await,
+        Some(Judged { held, .. }) if held.dictionary.names().rules().guard.is_some() => {
+            return guard::answer(visit, None).await;
+        }
+        None if guard::is_evident(visit) => return guard::answer(visit, None).await,
+        _ => dictionary::confirm_ahead(visit, now()),
+    }
 
     let Some(judged) = judged else {
         return if split_target(visit.target()).0 == DICTIONARY_PATH {
@@ -84,7 +95,7 @@ async fn send_on(visit: &Rc<Visit>, ruling: &Ruling, dictionary: &Compiled) -> R
         Page::Item(_) => true,
     };
     match ruling {
-        Ruling::Pass => origin::pass(visit).await,
+        Ruling::Pass => origin::pass(visit, Verdict::Pass).await,
         // Only for want of a confirmation: the page may exist by now.
         Ruling::Reject(_) => reply::unavailable(visit),
         Ruling::Serve { route, verdict: Verdict::Indexable } if visit.is_read() => {

@@ -14,6 +14,8 @@ mod dictionary;
 
 mod pages;
 
+mod guard;
+
 mod gate;
 
 use std::rc::Rc;

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use facetgate_shared::protocol::{CLIENT_HEADER, REFUSED_HEADER, SECRET_HEADER, accepts_coding};
+use facetgate_shared::protocol::{CLIENT_HEADER, REFUSED_HEADER, SECRET_HEADER, VERDICT_HEADER, accepts_coding};
+use facetgate_shared::verdict::Verdict;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{AbortController, Headers, Request, RequestInit, RequestRedirect, Response};
 use worker::console_error;
 
 use crate::bindings::{Result, Visit, scope, settled, within};
-use crate::reply::header;
+use crate::reply::{self, header};
 
 /// Why the origin gave no response.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,8 +48,29 @@ pub async fn get(
 }
 
 /// Sends the request on to whatever else serves this host name: unchanged, and without our secret.
-pub async fn pass(visit: &Visit) -> Result<Response> {
-    settled(scope().fetch_with_request(&visit.request)).await
+/// The response gains `verdict` and is otherwise the site's own. A visitor's request follows no redirect.
+pub async fn pass(visit: &Visit, verdict: Verdict) -> Result<Response> {
+    let moved = visit.variable("SITE_URL").map(|site| {
+        Request::new_with_str_and_init(
+            &[site.trim_end_matches('/'), visit.target()].concat(),
+            visit.request.unchecked_ref(),
+        )
+    });
+    let response =
+        match settled::<Response>(scope().fetch_with_request(moved.transpose()?.as_ref().unwrap_or(&visit.request)))
+            .await
+        {
+            // Made from the response itself, the copy keeps its status text and any WebSocket.
+            Ok(response) => {
+                Response::new_with_opt_readable_stream_and_init(response.body().as_ref(), response.unchecked_ref())?
+            }
+            Err(error) => {
+                web_sys::console::error_2(&JsValue::from("Cannot reach the site:"), &error);
+                reply::bad_gateway(visit)?
+            }
+        };
+    response.headers().set(VERDICT_HEADER, verdict.name())?;
+    Ok(response)
 }
 
 /// `limit` is for the response's head; its body may take longer.

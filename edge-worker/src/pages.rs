@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use facetgate_shared::protocol::{DICTIONARY_HEADER, LIFETIME_HEADER, VERDICT_HEADER, accepts_coding, has_etag};
+use facetgate_shared::protocol::{
+    COUNT_PREFIX, DICTIONARY_HEADER, LIFETIME_HEADER, VERDICT_HEADER, accepts_coding, has_etag,
+};
 use facetgate_shared::verdict::Verdict;
 use web_sys::Response;
 
@@ -26,11 +28,16 @@ thread_local! {
 
 /// `exists` if the dictionary has the page.
 pub async fn forward(visit: &Visit, exists: bool) -> Result<Response> {
-    match checked(origin::forward(visit, LIMIT).await, exists) {
-        // Our copy does not know yet that the path is another application's.
-        Ok(response) if header(&response, VERDICT_HEADER).as_deref() == Some(Verdict::Pass.name()) => {
-            origin::pass(visit).await
+    // A body can be sent only once, so the origin is first asked whose it is.
+    if !visit.is_read() && visit.request.body().is_some() && !(exists && visit.target().starts_with(COUNT_PREFIX)) {
+        match origin::get(visit, visit.target(), None, LIMIT).await {
+            Ok(response) if is_passed(&response) => return origin::pass(visit, Verdict::Pass).await,
+            Ok(_) => {}
+            Err(_) => return reply::unavailable(visit),
         }
+    }
+    match checked(origin::forward(visit, LIMIT).await, exists) {
+        Ok(response) if is_passed(&response) => origin::pass(visit, Verdict::Pass).await,
         Ok(response) => amended(&response, response.status(), |headers| headers.delete(LIFETIME_HEADER)),
         Err(_) => reply::unavailable(visit),
     }
@@ -52,6 +59,7 @@ pub async fn cached(visit: &Rc<Visit>, target: &str) -> Result<Response> {
         }
     }
     match (fetch(visit, url, if stored.is_some() { LIMIT_WITH_STALE } else { LIMIT }).await, stored) {
+        (Ok(response), _) if is_passed(&response) => origin::pass(visit, Verdict::Pass).await,
         (Ok(response), _) => deliver(visit, &response, "fwd=miss"),
         (Err(Failure::Unreachable), Some(stale)) => deliver(visit, &stale.response, "hit; detail=stale"),
         (Err(_), _) => reply::unavailable(visit),
@@ -81,6 +89,11 @@ fn checked(outcome: std::result::Result<Response, Failure>, exists: bool) -> std
     let stranger_denies = exists && named.is_none() && matches!(response.status(), 404 | 410);
     named.into_iter().for_each(|etag| dictionary::observe(etag, now()));
     if response.status() >= 500 || stranger_denies { Err(Failure::Unreachable) } else { Ok(response) }
+}
+
+/// Whether the path is another application's, which our copy does not know yet.
+fn is_passed(response: &Response) -> bool {
+    header(response, VERDICT_HEADER).as_deref() == Some(Verdict::Pass.name())
 }
 
 fn lifetime(response: &Response) -> Option<Time> {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use facetgate_shared::dictionary::Compiled;
-use facetgate_shared::protocol::{UNAVAILABLE_PAGE, VERDICT_HEADER, content_security_policy};
+use facetgate_shared::protocol::{GUARDED_PAGE, UNAVAILABLE_PAGE, VERDICT_HEADER, content_security_policy};
 use facetgate_shared::route::Format;
 use facetgate_shared::verdict::{Rejection, Verdict};
 use web_sys::{Headers, Response, ResponseInit};
@@ -41,6 +41,15 @@ pub fn rejection(rejection: &Rejection, dictionary: &Compiled) -> Result<Respons
         }
         Response::new_with_opt_str_and_init(Some(&rejection.body(dictionary, dictionary.notices())), &made[position].1)
     })
+}
+
+pub fn guarded(verdict: Verdict) -> Result<Response> {
+    let headers = [("content-type", "text/html; charset=utf-8"), (VERDICT_HEADER, verdict.name())];
+    Response::new_with_opt_str_and_init(Some(GUARDED_PAGE), &uncached(verdict.status(), &headers)?)
+}
+
+pub fn bad_gateway(visit: &Visit) -> Result<Response> {
+    try_later(visit, 502, "Bad Gateway", "5")
 }
 
 pub fn redirect(location: &str, status: u16) -> Result<Response> {

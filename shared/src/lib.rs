@@ -3,6 +3,7 @@
 //! The crate is pure. It does no I/O and reads no clock, so it runs unchanged natively and on wasm32.
 
 pub mod dictionary;
+pub mod guard;
 pub mod protocol;
 pub mod route;
 pub mod rules;

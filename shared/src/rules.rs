@@ -25,6 +25,45 @@ pub struct Rules {
     pub index_min_items: u64,
     /// Path prefixes that belong to other applications on the same host name.
     pub pass: Vec<String>,
+    /// With it the pages are another site's, and of the rules above only the facets, the caps and `pass` apply.
+    pub guard: Option<Guard>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Guard {
+    pub dialect: Dialect,
+    /// Decoded path prefixes. Everything else passes.
+    pub paths: Vec<String>,
+    /// Otherwise verdicts are only reported.
+    pub enforce: bool,
+    /// How long after an import its data may reject a URL.
+    pub max_age_seconds: i64,
+    /// Whether the site may write a value as a numeric id.
+    pub ids: bool,
+    /// One for each of [`Rules::facets`].
+    pub facets: Vec<GuardedFacet>,
+}
+
+/// How a kind of site writes its filters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    /// `filter_color=red,blue`
+    Woocommerce,
+    /// `f[0]=color:red`
+    Drupal,
+    /// `f[color][]=Red`
+    Blacklight,
+    /// `color=red,blue`
+    Query,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GuardedFacet {
+    /// The site's name for the facet, not folded: `filter_color` in WooCommerce, `color` in the others.
+    pub param: String,
+    /// Whether we know every value that the site has, as the site spells it.
+    pub complete: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +84,11 @@ impl Rules {
     /// The same on every machine that has the same rules.
     pub fn fingerprint(&self) -> u64 {
         xxhash_rust::xxh3::xxh3_64(&postcard::to_allocvec(self).expect("postcard can write every field of the rules"))
+    }
+
+    /// Whether requests for `path` are another application's to answer.
+    pub fn is_foreign(&self, path: &str) -> bool {
+        self.guard.is_some() || self.passes(path)
     }
 
     pub fn passes(&self, path: &str) -> bool {

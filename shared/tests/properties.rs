@@ -125,7 +125,7 @@ prop_compose! {
     ) -> Catalog {
         let facets = FACETS.iter().zip(facets).map(|(name, (index, max_values))| FacetRule { name: name.to_string(), index, max_values }).collect();
         let (base, languages) = ("katalóg".into(), vec!["en".into(), "pt-br".into()]);
-        Catalog { rules: Rules { base, languages, facets, page_size, max_filters, index_depth, index_min_items, pass: Vec::new() }, items }
+        Catalog { rules: Rules { base, languages, facets, page_size, max_filters, index_depth, index_min_items, pass: Vec::new(), guard: None }, items }
     }
 }
 

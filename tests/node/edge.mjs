@@ -1,5 +1,6 @@
 // Runs the built Worker in miniflare, with the settings of wrangler.toml, until standard input closes.
 import { readdirSync } from "node:fs";
+import { request } from "node:http";
 import { join } from "node:path";
 import { Miniflare, convertV4MiniflareOptions } from "miniflare";
 import { unstable_readConfig } from "wrangler";
@@ -7,9 +8,16 @@ import { unstable_readConfig } from "wrangler";
 const root = join(import.meta.dirname, "../..");
 const build = join(root, "edge-worker/build");
 const config = unstable_readConfig({ config: join(root, "wrangler.toml") });
-const { assets, variables, limit, cacheFolder } = JSON.parse(process.argv[2]);
+const { assets, variables, limit, cacheFolder, outbound } = JSON.parse(process.argv[2]);
 const wasm = readdirSync(build).filter((name) => name.endsWith(".wasm"));
 const [limiter] = config.ratelimits;
+
+// Hands a request that leaves the Worker to the server at `outbound`, and its answer back.
+function sendOut(incoming, answer) {
+  const { method, headers, url: path } = incoming;
+  const relay = (reply) => reply.pipe(answer.writeHead(reply.statusCode, reply.rawHeaders));
+  incoming.pipe(request(`http://${outbound}`, { method, headers, path }, relay));
+}
 
 const miniflare = new Miniflare(
   convertV4MiniflareOptions({
@@ -27,6 +35,7 @@ const miniflare = new Miniflare(
       assetConfig: { html_handling: config.assets.html_handling, not_found_handling: config.assets.not_found_handling },
     },
     ratelimits: limit ? { [limiter.name]: { namespace_id: limiter.namespace_id, simple: { ...limiter.simple, limit } } } : {},
+    outboundService: outbound ? { node: sendOut } : undefined,
     resourcePersistencePath: cacheFolder ?? undefined,
   }),
 );

@@ -3,6 +3,7 @@
 mod commands;
 mod durability;
 mod edge;
+mod guard;
 mod import;
 mod listings;
 mod monitoring;

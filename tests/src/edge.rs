@@ -17,6 +17,8 @@ pub struct EdgeOptions {
     pub limit: Option<u32>,
     /// Keeps the data centre's cache here, so that another Worker finds it.
     pub cache_folder: Option<std::path::PathBuf>,
+    /// Gets every request that leaves the Worker, whatever its URL.
+    pub outbound: Option<std::net::SocketAddr>,
 }
 
 impl EdgeOptions {
@@ -36,7 +38,7 @@ impl EdgeOptions {
         }
         let variables: serde_json::Map<_, _> =
             self.variables.iter().map(|(name, value)| (name.to_string(), json!(value))).collect();
-        let options = json!({ "assets": assets.path(), "variables": variables, "limit": self.limit, "cacheFolder": self.cache_folder });
+        let options = json!({ "assets": assets.path(), "variables": variables, "limit": self.limit, "cacheFolder": self.cache_folder, "outbound": self.outbound });
         let mut process =
             Process::start(Command::new("node").arg(repository().join("tests/node/edge.mjs")).arg(options.to_string()));
         let client = Client::new(process.line_with("http://127.0.0.1").await.trim().trim_end_matches('/'));

@@ -10,6 +10,7 @@ mod origin;
 mod process;
 mod relay;
 pub mod servers;
+mod shop;
 mod site;
 
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ pub use node::run_node;
 pub use origin::{Origin, TOKEN};
 pub use process::Process;
 pub use relay::Relay;
+pub use shop::{Arrival, Shop};
 pub use site::{Output, Site};
 
 /// Long enough for a loaded machine. It bounds a test; it measures nothing.

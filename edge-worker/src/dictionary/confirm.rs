@@ -22,6 +22,11 @@ fn is_younger_than(age: Time) -> bool {
     STATE.with_borrow(|state| now() < state.confirmed_at + age)
 }
 
+/// Whether the last attempt failed, no longer ago than `age`.
+pub fn has_failed_within(age: Time) -> bool {
+    STATE.with_borrow(|state| now() < state.resting_until - REST + age)
+}
+
 /// Marks a confirmation as in progress, unless one is, or one has just failed.
 fn begin(now: Time) -> bool {
     STATE.with_borrow_mut(|state| {

@@ -8,14 +8,14 @@ mod confirm;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-pub use confirm::{confirm, confirm_ahead};
+pub use confirm::{confirm, confirm_ahead, has_failed_within};
 use facetgate_shared::dictionary::Compiled;
 use facetgate_shared::protocol::EDGE_LIFETIME_SECONDS;
 use worker::console_error;
 
 use crate::bindings::{Time, Visit};
 
-const CONFIRMATION_LASTS: Time = EDGE_LIFETIME_SECONDS as Time * 1000.0;
+pub const CONFIRMATION_LASTS: Time = EDGE_LIFETIME_SECONDS as Time * 1000.0;
 
 #[derive(Default)]
 struct State {
@@ -23,6 +23,8 @@ struct State {
     copy: Option<Rc<Compiled>>,
     /// Of the last file that we got, usable or not.
     etag: Option<String>,
+    /// Whether that file, if it said so at all, was a guarded site's.
+    of_a_guard: bool,
     has_read_asset: bool,
     /// When the origin was asked, the last time that it answered with our ETag.
     confirmed_at: Time,
@@ -49,6 +51,10 @@ pub fn held(now: Time) -> Option<Held> {
     })
 }
 
+pub fn was_of_a_guard() -> bool {
+    STATE.with_borrow(|state| state.of_a_guard)
+}
+
 /// Each request that finds the isolate cold reads the asset itself, and the first to finish installs it.
 pub async fn read_asset(visit: &Visit) {
     if STATE.with_borrow(|state| state.has_read_asset) {
@@ -66,10 +72,12 @@ pub async fn read_asset(visit: &Visit) {
 
 /// A file that cannot be used still replaces the copy, since the origin no longer vouches for that one.
 fn install(file: Vec<u8>, etag: Option<String>) {
+    let of_a_guard = Compiled::is_of_a_guard(&file);
     let copy =
         Compiled::decode(file).inspect_err(|error| console_error!("Forwarding every request, because {error}")).ok();
     STATE.with_borrow_mut(|state| {
         state.etag = copy.as_ref().map(Compiled::etag).or(etag);
+        state.of_a_guard = of_a_guard || (state.of_a_guard && copy.is_none());
         state.copy = copy.map(Rc::new);
         state.confirmed_at = 0.0;
     });

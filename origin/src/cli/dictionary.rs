@@ -10,6 +10,7 @@ use facetgate_shared::verdict::indexable_listings;
 
 use crate::config::Config;
 use crate::follow::TextSearch;
+use crate::model::Moment;
 use crate::site::encode_dictionary;
 
 #[derive(clap::Subcommand)]
@@ -73,9 +74,16 @@ fn inspect(file: &Path) -> Result<()> {
     Ok(writeln!(out, "{}", indexable_pages(&dictionary))?)
 }
 
-/// How large the site is for a crawler, in a sentence.
+/// How large the site is for a crawler, or how long a guard can rely on its data, in a sentence.
 pub fn indexable_pages(dictionary: &impl Dictionary) -> String {
     let (rules, items) = (dictionary.names().rules(), dictionary.total());
+    if let Some(guard) = &rules.guard {
+        let until = Moment::from_seconds(
+            dictionary.imported_at().saturating_add(guard.max_age_seconds).min(i64::from(u32::MAX)),
+        );
+        let mode = if guard.enforce { "enforce" } else { "shadow" };
+        return format!("Guarding in {mode} mode with {items} items until {until}, then with the caps alone.");
+    }
     let mut listing_pages = rules.pages(items);
     if !indexable_listings(dictionary, |_, items| listing_pages += rules.pages(items.len())) {
         return "Indexable pages: unknown without the bitmaps.".into();

@@ -15,6 +15,12 @@ pub struct Options {
 
 pub fn run(path: &Path, options: &Options) -> Result<()> {
     let config = Config::load(path)?;
+    let is_guard = config.guard.is_some();
+    if is_guard && options.deploy && config.edge.origin_url.is_none() {
+        eprintln!("With no `edge.origin_url`, the Worker judges by this export alone. Deploy again after each import.");
+        println!("GUARD=true");
+        return Ok(());
+    }
     let mut secret = config.edge.secret.as_ref().map(|secret| secret.expose().to_owned());
     let origin_url = if options.deploy {
         let url = config.edge.origin_url.context("set `edge.origin_url` to the address at which Cloudflare reaches the origin, such as \"https://origin.example.com\"")?;
@@ -28,6 +34,12 @@ pub fn run(path: &Path, options: &Options) -> Result<()> {
         ['\'', '`', '"'].into_iter().find(|quote| !value.contains(*quote)).map(|quote| format!("{quote}{value}{quote}"))
     };
     println!("ORIGIN_URL={origin_url}");
+    // Also when false, because a deployment keeps the variables of the one before.
+    println!("GUARD={is_guard}");
+    // Locally a request's own URL is the Worker's.
+    if !options.deploy && (is_guard || !config.site.pass.is_empty()) {
+        println!("SITE_URL={}", config.edge.site_url.as_ref().unwrap_or(&config.site.url));
+    }
     if let Some(secret) = secret {
         println!(
             "ORIGIN_SECRET={}",

@@ -15,10 +15,12 @@ impl Config {
     pub(super) fn validated(mut self) -> Result<Self, Invalid> {
         self.site.url = address(&self.site.url, "site.url")?;
         self.edge.origin_url = self.edge.origin_url.map(|url| address(&url, "edge.origin_url")).transpose()?;
+        self.edge.site_url = self.edge.site_url.map(|url| address(&url, "edge.site_url")).transpose()?;
         self.site.base = url_name(&self.site.base, "site.base")?;
         self.check_languages()?;
         self.check_facets()?;
         self.check_ranges()?;
+        self.check_guard()?;
         for path in self
             .site
             .pass

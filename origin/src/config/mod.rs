@@ -1,6 +1,7 @@
 //! `facetgate.toml`, and the environment variables that override it.
 
 mod check;
+mod guard;
 mod import;
 mod load;
 
@@ -22,6 +23,7 @@ pub struct Config {
     pub site: Site,
     #[serde(rename = "facet")]
     pub facets: Vec<Facet>,
+    pub guard: Option<guard::Guard>,
     pub import: Import,
     pub server: Server,
     pub admin: Admin,
@@ -108,11 +110,24 @@ pub struct Facet {
     pub index: bool,
     pub max_values: usize,
     pub show: usize,
+    /// A guarded site's name for the facet.
+    pub param: Option<String>,
+    /// Whether the catalog has every value of a guarded site, as that site spells it.
+    pub complete: bool,
 }
 
 impl Default for Facet {
     fn default() -> Self {
-        Self { name: String::new(), label: None, column: None, index: true, max_values: 3, show: 50 }
+        Self {
+            name: String::new(),
+            label: None,
+            column: None,
+            index: true,
+            max_values: 3,
+            show: 50,
+            param: None,
+            complete: false,
+        }
     }
 }
 
@@ -161,13 +176,20 @@ pub struct Edge {
     pub secret: Option<Secret>,
     /// Where the deployed Worker reaches the origin.
     pub origin_url: Option<String>,
+    /// Where a Worker that runs locally sends the requests that pass, if not to `site.url`.
+    pub site_url: Option<String>,
     /// The size past which the edge's dictionary is trimmed.
     pub dictionary_kb: usize,
 }
 
 impl Default for Edge {
     fn default() -> Self {
-        Self { secret: None, origin_url: None, dictionary_kb: facetgate_shared::dictionary::DEFAULT_BUDGET / 1024 }
+        Self {
+            secret: None,
+            origin_url: None,
+            site_url: None,
+            dictionary_kb: facetgate_shared::dictionary::DEFAULT_BUDGET / 1024,
+        }
     }
 }
 
@@ -288,6 +310,7 @@ impl Config {
             index_depth: site.index_depth,
             index_min_items: site.index_min_items,
             pass: site.pass.clone(),
+            guard: self.guard_rules(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The two listeners.
 
 pub mod admin;
+mod guard;
 mod problem;
 pub mod public;
 mod reply;

@@ -9,8 +9,9 @@ use axum::http::header::{self, HeaderName};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
+use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::protocol::{self, COUNT_PREFIX, DICTIONARY_PATH, EDGE_LIFETIME_SECONDS, Service};
-use facetgate_shared::route::{Reason, Route};
+use facetgate_shared::route::{Lexicon, Reason, Route};
 use facetgate_shared::verdict::{Rejection, Verdict};
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
@@ -62,6 +63,9 @@ pub async fn serve(listener: TcpListener, app: Arc<App>, stop: CancellationToken
 async fn answer_request(State(public): State<Arc<Public>>, request: Request) -> Response {
     let (request, _) = request.into_parts();
     let app = &public.app;
+    if let Some(response) = super::guard::check(app, &request) {
+        return response;
+    }
     if let Some(secret) = &app.config.edge.secret
         && !request.headers.get(SECRET).is_some_and(|offered| secret.matches(offered.as_bytes()))
     {
@@ -77,9 +81,10 @@ async fn answer_request(State(public): State<Arc<Public>>, request: Request) -> 
         now: Instant::now(),
     };
     let mut response = match (&request.method, request.uri.path()) {
-        (&Method::POST, path) if path.starts_with(COUNT_PREFIX) => Box::pin(public.record_count(visit, path)).await,
         (&Method::GET | &Method::HEAD, DICTIONARY_PATH) => Box::pin(public.confirm_dictionary(visit, &request)).await,
         (&Method::GET | &Method::HEAD, _) => public.get(visit, &request).await,
+        (_, path) if view.snapshot.names().rules().is_foreign(path) => Box::pin(public.get(visit, &request)).await,
+        (&Method::POST, path) if path.starts_with(COUNT_PREFIX) => Box::pin(public.record_count(visit, path)).await,
         (_, path) => reply::wrong_method(if path.starts_with(COUNT_PREFIX) { "POST" } else { "GET, HEAD" }),
     };
     if let Ok(etag) = HeaderValue::from_maybe_shared(view.snapshot.etag.clone()) {
@@ -103,7 +108,7 @@ impl Public {
                 return self.judged(
                     Problem::new(
                         StatusCode::NOT_FOUND,
-                        "this path is in `site.pass`, and belongs to another application",
+                        "by `site.pass` or `[guard]`, this path belongs to another application",
                     )
                     .into_response(),
                     Verdict::Pass,

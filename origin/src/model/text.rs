@@ -43,6 +43,14 @@ impl Text {
         }
     }
 
+    /// The text in every language that it has.
+    pub fn versions(&self) -> Vec<&str> {
+        match self {
+            Self::Plain(text) => vec![text],
+            Self::ByLanguage(_) => self.translations().map(|(_, text)| text).collect(),
+        }
+    }
+
     fn translations(&self) -> impl Iterator<Item = (&str, &str)> {
         let all = match self {
             Self::Plain(_) => &[][..],

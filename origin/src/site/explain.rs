@@ -10,6 +10,7 @@ use facetgate_shared::verdict::{Ruling, Verdict, judge};
 use super::Site;
 use crate::backend::Unavailable;
 use crate::follow::View;
+use crate::model::Moment;
 
 pub struct Explanation {
     /// The verdict's name; `service` for what is not a page.
@@ -46,6 +47,22 @@ impl Site {
                 return explain(Verdict::Redirect, format!("the page is at {location}"));
             }
             Ruling::Reject(rejection) => return explain(rejection.verdict(), rejection.fault.to_string()),
+            Ruling::Guarded(finding) => {
+                let shadow = if finding.enforced { "" } else { "; in shadow mode it passes all the same" };
+                return match finding.reason_at(Moment::now().seconds()) {
+                    Some(reason) if reason == finding.fault.reason => {
+                        explain(reason.into(), format!("{}{shadow}", finding.fault))
+                    }
+                    Some(reason) => explain(reason.into(), format!("{}{shadow}", Fault::from(reason))),
+                    None => explain(
+                        Verdict::Pass,
+                        format!("the last import is older than guard.max_age_hours; by it, {}", finding.fault),
+                    ),
+                };
+            }
+            Ruling::Pass if rules.guard.is_some() => {
+                return explain(Verdict::Pass, "not a guarded path, or not certainly dead: the site answers".into());
+            }
             Ruling::Pass => return explain(Verdict::Pass, "the path belongs to another application".into()),
             Ruling::Service(_) => {
                 return Ok(Explanation {

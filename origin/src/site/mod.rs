@@ -138,7 +138,7 @@ impl Site {
             Ruling::Reject(rejection) => return reject(visit, rejection),
             Ruling::Service(Service::Finder) => return Box::pin(self.find(visit)).await,
             Ruling::Service(service) => return Answer::Service(service),
-            Ruling::Pass => return Answer::Pass,
+            Ruling::Pass | Ruling::Guarded(_) => return Answer::Pass,
         };
         match (self.serve(visit, route, verdict, None).await, location) {
             (Answer::Page { .. }, Some(location)) if !visit.view.superseded => {

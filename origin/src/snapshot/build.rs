@@ -163,7 +163,7 @@ impl Builder {
             }
         }
         let next = self.next;
-        let fingerprint = digest((next.values.fingerprint, next.item_hashes, seed));
+        let fingerprint = digest((next.values.fingerprint, next.item_hashes, seed, next.values.imported_at(&head)));
         let site = site_name(config, &head);
         Snapshot {
             head,

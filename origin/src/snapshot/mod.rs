@@ -147,6 +147,10 @@ impl Dictionary for Snapshot {
         self.order.slots.len() as u64
     }
 
+    fn imported_at(&self) -> i64 {
+        self.values.imported_at(&self.head)
+    }
+
     fn has_item(&self, id: &str) -> Option<bool> {
         Some(self.slot(id).is_some())
     }

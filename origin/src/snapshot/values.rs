@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use facetgate_shared::dictionary::{Names, ValueNames};
+use facetgate_shared::dictionary::{Names, Spelled, ValueNames};
 use facetgate_shared::route::{FacetId, LanguageId, Lexicon, ValueId};
 use facetgate_shared::rules::Rules;
 
-use crate::model::Vocabulary;
-use crate::store::Stamp;
+use crate::model::{Text, Vocabulary};
+use crate::store::{Head, Stamp};
 use crate::text::{Analyzer, Searcher, TextIndex};
 
 pub struct Values {
@@ -36,6 +36,11 @@ impl Values {
             rules,
             configured.iter().map(|(id, facet, slug, aliases)| ValueNames { id: *id, facet: *facet, slug, aliases }),
         );
+        let names = names.spelled(configured.iter().filter_map(|&(id, facet, slug, ref aliases)| {
+            let value = vocabulary.get(id)?;
+            let names = [&value.text, slug].into_iter().chain(aliases).map(String::as_str).collect();
+            Some(Spelled { id, facet, names, shown: value.label.as_ref().map_or(vec![&value.text], Text::versions) })
+        }));
         names.choices().for_each(|choice| by_facet[choice.facet].push(choice.value));
         Self {
             stamp,
@@ -47,6 +52,11 @@ impl Values {
             facets,
             labels: OnceLock::new(),
         }
+    }
+
+    /// Only a guard's dictionary has the time: on a served site, an import that changes nothing keeps the ETag.
+    pub(super) fn imported_at(&self, head: &Head) -> i64 {
+        if self.names.rules().guard.is_some() { head.imported_at } else { 0 }
     }
 
     /// `None` if the value's facet is not configured.

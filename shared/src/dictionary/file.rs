@@ -2,7 +2,7 @@
 //!
 //! | bytes | content |
 //! |---|---|
-//! | 8 | magic |
+//! | 8 | magic: one for a served site, one for a guarded site |
 //! | 4 | format version |
 //! | 4 | length of the body |
 //! | 8 | XXH3 of the body |
@@ -20,11 +20,12 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::table::Table;
-use super::{Dictionary, Names};
+use super::{Dictionary, Names, Spellings};
 use crate::route::ValueId;
 use crate::rules::Rules;
 
 const MAGIC: &[u8; 8] = b"FCTGDICT";
+const GUARD_MAGIC: &[u8; 8] = b"FCTGGARD";
 const HEADER_BYTES: usize = 24;
 pub const FORMAT_VERSION: u32 = 1;
 /// Small enough to load well within the 10 ms of CPU that a request has on Cloudflare's free plan.
@@ -45,8 +46,11 @@ struct Body<'a> {
     rules: Cow<'a, Rules>,
     notices: Cow<'a, [Notice]>,
     total: u64,
+    imported_at: i64,
     names: &'a [u8],
     slugs: &'a [u8],
+    /// The fields of [`Spellings`].
+    spellings: Option<(&'a [u8], &'a [u8], u64)>,
     bitmaps: Option<&'a [u8]>,
     ids: Option<&'a [u8]>,
 }
@@ -88,6 +92,8 @@ impl<D: Dictionary> Contents<'_, D> {
             total: self.dictionary.total(),
             names: names.fst.as_bytes(),
             slugs: &names.slugs.0,
+            spellings: names.spellings().map(|all| (all.keys.as_bytes(), &all.values.0[..], all.commas)),
+            imported_at: self.dictionary.imported_at(),
             bitmaps: None,
             ids: None,
         };
@@ -128,9 +134,10 @@ fn id_set<'i>(ids: impl IntoIterator<Item = &'i str>, room: usize) -> Option<Vec
 }
 
 fn seal(body: &Body) -> Vec<u8> {
+    let magic = if body.rules.guard.is_some() { GUARD_MAGIC } else { MAGIC };
     let body = postcard::to_allocvec(body).expect("postcard can write every field of a body");
     [
-        &MAGIC[..],
+        &magic[..],
         &FORMAT_VERSION.to_le_bytes(),
         &(body.len() as u32).to_le_bytes(),
         &xxh3_64(&body).to_le_bytes(),
@@ -141,8 +148,10 @@ fn seal(body: &Body) -> Vec<u8> {
 
 /// `fst` panics or answers wrongly on damaged bytes, so nothing is opened before this check.
 fn unseal(file: &[u8]) -> Result<&[u8], DecodeError> {
-    let (header, body) =
-        file.split_first_chunk::<HEADER_BYTES>().filter(|_| file.starts_with(MAGIC)).ok_or(DecodeError::Magic)?;
+    let (header, body) = file
+        .split_first_chunk::<HEADER_BYTES>()
+        .filter(|_| file.starts_with(MAGIC) || Compiled::is_of_a_guard(file))
+        .ok_or(DecodeError::Magic)?;
     let number = |bytes: &[u8]| bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
     let (version, length, checksum) =
         (number(&header[8..12]) as u32, number(&header[12..16]) as usize, number(&header[16..]));
@@ -164,6 +173,7 @@ pub struct Compiled {
     names: Names,
     notices: Vec<Notice>,
     total: u64,
+    imported_at: i64,
     bitmaps: Option<Table>,
     ids: Option<Fst<Bytes>>,
 }
@@ -185,14 +195,22 @@ impl Compiled {
         }
         let table = |part| Table(file.slice_ref(part));
         let fst = |part| Fst::new(file.slice_ref(part)).map_err(|_| DecodeError::Contents);
+        let spellings = |(keys, values, commas)| Ok(Spellings { keys: fst(keys)?, values: table(values), commas });
+        let spellings = body.spellings.map(spellings).transpose()?;
         Ok(Self {
             fingerprint: body.fingerprint,
-            names: Names { rules: body.rules.into_owned(), fst: fst(body.names)?, slugs: table(body.slugs) },
+            names: Names { rules: body.rules.into_owned(), fst: fst(body.names)?, slugs: table(body.slugs), spellings },
             notices: body.notices.into_owned(),
             total: body.total,
+            imported_at: body.imported_at,
             bitmaps: body.bitmaps.map(table),
             ids: body.ids.map(fst).transpose()?,
         })
+    }
+
+    /// Readable even in a file that is damaged further on, or of a newer format.
+    pub fn is_of_a_guard(file: &[u8]) -> bool {
+        file.starts_with(GUARD_MAGIC)
     }
 
     /// The ETag of a file with this fingerprint, quotes included.
@@ -224,6 +242,10 @@ impl Dictionary for Compiled {
 
     fn total(&self) -> u64 {
         self.total
+    }
+
+    fn imported_at(&self) -> i64 {
+        self.imported_at
     }
 
     fn has_item(&self, id: &str) -> Option<bool> {

@@ -2,6 +2,7 @@
 
 mod file;
 mod names;
+mod spellings;
 mod table;
 
 use std::borrow::Cow;
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 pub use file::{Compiled, Contents, DEFAULT_BUDGET, DecodeError, FORMAT_VERSION, Notice, Summary};
 pub use names::{Names, ValueNames};
 pub use roaring::RoaringBitmap;
+pub use spellings::{Meant, Spelled, Spellings};
 
 use crate::route::{Choice, Selection, ValueId};
 
@@ -22,6 +24,11 @@ pub trait Dictionary {
     fn has_item(&self, id: &str) -> Option<bool>;
     /// The slots of the items that have `value`.
     fn items(&self, value: ValueId) -> Option<Cow<'_, RoaringBitmap>>;
+
+    /// For a guard, when the last import ran, in seconds since 1970; else 0.
+    fn imported_at(&self) -> i64 {
+        0
+    }
 
     /// The items that have any of `group`'s values.
     fn any_of(&self, group: &[Choice]) -> Option<Cow<'_, RoaringBitmap>> {

@@ -8,6 +8,7 @@ use fst::{IntoStreamer, Streamer};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::table::Table;
+use super::{Spelled, Spellings};
 use crate::route::{Choice, FacetId, LanguageId, Lexicon, ValueId};
 use crate::rules::Rules;
 
@@ -22,6 +23,7 @@ pub struct Names {
     pub(super) rules: Rules,
     pub(super) fst: Fst<Bytes>,
     pub(super) slugs: Table,
+    pub(super) spellings: Option<Spellings>,
 }
 
 pub struct ValueNames<'a> {
@@ -50,12 +52,23 @@ impl Names {
         }
         let built = Fst::from_iter_map(keys).expect("a BTreeMap's keys are sorted and distinct");
         let fst = Fst::new(built.into_inner().into()).expect("the fst was just built");
-        Self { rules, fst, slugs: Table::build(&slugs) }
+        Self { rules, fst, slugs: Table::build(&slugs), spellings: None }
+    }
+
+    /// Adds the spellings that a guard needs. For a site that we serve, `values` is not read.
+    pub fn spelled<'a>(self, values: impl IntoIterator<Item = Spelled<'a>>) -> Self {
+        Self { spellings: self.rules.guard.as_ref().map(|guard| Spellings::new(guard, values)), ..self }
+    }
+
+    pub fn spellings(&self) -> Option<&Spellings> {
+        self.spellings.as_ref()
     }
 
     /// A hash of the rules and of every name.
     pub fn fingerprint(&self) -> u64 {
-        xxh3_64_with_seed(self.fst.as_bytes(), xxh3_64_with_seed(&self.slugs.0, self.rules.fingerprint()))
+        let spellings = self.spellings.iter().flat_map(|spellings| [spellings.keys.as_bytes(), &spellings.values.0]);
+        let parts = [&self.slugs.0, self.fst.as_bytes()].into_iter().chain(spellings);
+        parts.fold(self.rules.fingerprint(), |seed, part| xxh3_64_with_seed(part, seed))
     }
 
     /// One more than the highest value id.
@@ -76,17 +89,17 @@ impl Names {
             }
         })
     }
+}
 
-    /// Walks the automaton itself, to spare a lookup the allocation of a joined key.
-    fn find(&self, kind: u8, name: &str) -> Option<u64> {
-        let (mut node, mut output) = (self.fst.root(), Output::zero());
-        for byte in std::iter::once(kind).chain(name.bytes()) {
-            let transition = node.transition(node.find_input(byte)?);
-            output = output.cat(transition.out);
-            node = self.fst.node(transition.addr);
-        }
-        node.is_final().then(|| output.cat(node.final_output()).value())
+/// Walks the automaton itself, to spare a lookup the allocation of a joined key.
+pub(super) fn find(fst: &Fst<Bytes>, kind: u8, name: &str) -> Option<u64> {
+    let (mut node, mut output) = (fst.root(), Output::zero());
+    for byte in std::iter::once(kind).chain(name.bytes()) {
+        let transition = node.transition(node.find_input(byte)?);
+        output = output.cat(transition.out);
+        node = fst.node(transition.addr);
     }
+    node.is_final().then(|| output.cat(node.final_output()).value())
 }
 
 impl Lexicon for Names {
@@ -95,15 +108,15 @@ impl Lexicon for Names {
     }
 
     fn language(&self, name: &str) -> Option<LanguageId> {
-        self.find(LANGUAGE, name).map(|id| id as LanguageId)
+        find(&self.fst, LANGUAGE, name).map(|id| id as LanguageId)
     }
 
     fn facet(&self, name: &str) -> Option<FacetId> {
-        self.find(FACET, name).map(|id| id as FacetId)
+        find(&self.fst, FACET, name).map(|id| id as FacetId)
     }
 
     fn value(&self, facet: FacetId, name: &str) -> Option<ValueId> {
-        self.find(FIRST_VALUE + facet as u8, name).map(|id| id as ValueId)
+        find(&self.fst, FIRST_VALUE + facet as u8, name).map(|id| id as ValueId)
     }
 
     fn slug(&self, value: ValueId) -> &str {

@@ -4,6 +4,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::{Rejection, Verdict};
 use crate::dictionary::Dictionary;
+use crate::guard::{Finding, inspect};
 use crate::protocol::Service;
 use crate::route::{Fault, Lexicon, Listing, Page, Parsed, Reason, Route, parse, split_target};
 use crate::rules::MAX_URL_BYTES;
@@ -35,15 +36,18 @@ pub enum Ruling {
     Service(Service),
     /// The path belongs to another application.
     Pass,
+    /// A URL of a guarded site that is dead or past a cap. The time and the mode say what becomes of it.
+    Guarded(Finding),
 }
 
 impl Ruling {
-    /// `None` for what is not a page, or is undecided.
+    /// `None` for what is not a page, or is undecided. On a guarded site: by the export, whatever its age.
     pub fn verdict(&self) -> Option<Verdict> {
         match self {
             Self::Serve { verdict, .. } => Some(*verdict),
             Self::Redirect { .. } | Self::Home { .. } => Some(Verdict::Redirect),
             Self::Reject(rejection) => Some(rejection.verdict()),
+            Self::Guarded(finding) => Some(finding.fault.reason.into()),
             Self::Pass => Some(Verdict::Pass),
             Self::Undecided { .. } | Self::Service(_) => None,
         }
@@ -55,6 +59,9 @@ impl Ruling {
 /// It rejects only what is certainly not a page of the catalog that `dictionary` was made from.
 pub fn judge(dictionary: &impl Dictionary, target: &str) -> Ruling {
     let names = dictionary.names();
+    if let Some(guard) = &names.rules().guard {
+        return inspect(dictionary, guard, target, |_| ()).map_or(Ruling::Pass, Ruling::Guarded);
+    }
     let (path, query) = split_target(target);
     if names.rules().passes(path) {
         return Ruling::Pass;

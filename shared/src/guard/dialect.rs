@@ -1,0 +1,49 @@
+//! Which parameters are filters, in each kind of site.
+//!
+//! Names are matched exactly, as the sites do: to them `Color` and `amp;color` are no filters.
+
+use std::borrow::Cow;
+
+use percent_encoding::percent_decode_str;
+
+use super::{Note, Reading};
+use crate::rules::{Dialect, Guard};
+
+/// Adds one `name=value` of a query to `reading`.
+pub(super) fn read(guard: &Guard, parameter: &str, reading: &mut Reading, note: &mut impl FnMut(Note)) {
+    let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
+    let (name, value) = (decode(name), decode(value));
+    let (head, brackets) = name.split_at(name.find('[').unwrap_or(name.len()));
+    // The facet's `param`, its values, and whether the rest of the name is what the dialect writes.
+    let filter = match guard.dialect {
+        // It chooses between AND and OR, and OR covers both.
+        Dialect::Woocommerce if head.starts_with("query_type_") => return,
+        Dialect::Woocommerce => head.starts_with("filter_").then_some((head, &*value, brackets.is_empty())),
+        Dialect::Query => Some((head, &*value, is_index(brackets))),
+        Dialect::Drupal if head == "f" && !brackets.is_empty() => {
+            value.split_once(':').map(|(param, value)| (param, value, is_index(brackets)))
+        }
+        Dialect::Blacklight if matches!(head, "f" | "f_inclusive") => {
+            let field = brackets.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+            field.map(|(param, rest)| (param, &*value, is_index(rest)))
+        }
+        Dialect::Drupal | Dialect::Blacklight => None,
+    };
+    let Some((param, value, is_usual)) = filter else { return note(Note::OtherParameter(head)) };
+    match guard.facets.iter().position(|facet| facet.param == param) {
+        Some(facet) if is_usual => reading.add(facet, value, note),
+        Some(facet) => reading.open(facet),
+        None => note(Note::OtherParameter(param)),
+    }
+}
+
+/// Nothing, `[]` or `[7]`.
+fn is_index(brackets: &str) -> bool {
+    let index = brackets.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    brackets.is_empty() || index.is_some_and(|index| index.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// A `+` stays: a spelling's key has neither it nor the space that it may stand for.
+fn decode(text: &str) -> Cow<'_, str> {
+    if text.contains('%') { percent_decode_str(text).decode_utf8_lossy() } else { Cow::Borrowed(text) }
+}
