@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use facetgate_shared::dictionary::Dictionary;
+use futures_util::future::OptionFuture;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
@@ -34,6 +35,8 @@ pub struct App {
     pub counters: Counters,
     /// With a search server.
     pub leader: Option<Leader>,
+    elastic: Option<Arc<Elastic>>,
+    redis: Option<Arc<Redis>>,
     ready: AtomicBool,
 }
 
@@ -57,12 +60,18 @@ impl App {
         let search = Search::new(&config, elastic.clone(), redis.clone(), &metrics);
         Ok(Arc::new(Self {
             site: Site::new(config.clone(), renderer, search, cards, &metrics),
-            counters: Counters::new(store.clone(), redis.map(|redis| Flusher::new(redis, store.clone())), &metrics),
-            leader: elastic.map(|elastic| Leader::new(follower.clone(), elastic, metrics.clone())),
+            counters: Counters::new(
+                store.clone(),
+                redis.clone().map(|redis| Flusher::new(redis, store.clone())),
+                &metrics,
+            ),
+            leader: elastic.clone().map(|elastic| Leader::new(follower.clone(), elastic, metrics.clone())),
             catalog: Catalog::new(store, config.clone()),
             follower,
             config,
             metrics,
+            elastic,
+            redis,
             ready: false.into(),
         }))
     }
@@ -78,10 +87,11 @@ impl App {
         self.follower.step(&self.site.cards).await.context("cannot load the catalog")?;
 
         let mut tasks = JoinSet::new();
-        let [following, ruling, watching, leading, flushing] = std::array::from_fn(|_| self.clone());
+        let [following, ruling, watching, probing, leading, flushing] = std::array::from_fn(|_| self.clone());
         tasks.spawn(async move { following.follower.run(&following.site.cards).await });
         tasks.spawn(async move { ruling.follower.keep_rules(asserted).await });
         tasks.spawn(async move { watching.site.admission.watch().await });
+        tasks.spawn(async move { probing.watch_backends().await });
         if self.leader.is_some() {
             tasks.spawn(async move { leading.leader.as_ref().expect("it was there a moment ago").run().await });
         }
@@ -90,6 +100,12 @@ impl App {
         }
         self.warm_pages().await;
         Ok(tasks)
+    }
+
+    async fn watch_backends(&self) {
+        let search = self.elastic.as_ref().map(|elastic| elastic.watch(|| self.follower.snapshot()));
+        let redis = self.redis.as_ref().map(|redis| redis.watch());
+        tokio::join!(self.catalog.store.watch(), OptionFuture::from(search), OptionFuture::from(redis));
     }
 
     async fn warm_pages(&self) {

@@ -13,8 +13,8 @@ use crate::metrics::Metrics;
 
 /// Failures in a row that open the breaker.
 const FAILURES_TO_OPEN: u32 = 3;
-/// Between probes while it is open. A probe costs one request its deadline.
-const PROBE_INTERVAL: Duration = Duration::from_secs(2);
+/// Between probes, after a failure.
+const PROBE_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("{backend} is unavailable ({})", cause.name())]
@@ -51,15 +51,11 @@ impl Cause {
 pub struct Backend {
     name: &'static str,
     permits: Semaphore,
-    breaker: Mutex<Breaker>,
+    /// In a row.
+    failures: Mutex<u32>,
     metrics: Arc<Metrics>,
     seconds: Histogram,
     open: Gauge,
-}
-
-struct Breaker {
-    failures: u32,
-    next_probe: Instant,
 }
 
 impl Backend {
@@ -70,7 +66,7 @@ impl Backend {
         Self {
             name,
             permits: Semaphore::new(concurrency),
-            breaker: Mutex::new(Breaker { failures: 0, next_probe: Instant::now() }),
+            failures: Mutex::default(),
             metrics: metrics.clone(),
             seconds: metrics.backend_seconds.get_or_create_owned(&[("backend", name)]),
             open: metrics.breaker_open.get_or_create_owned(&[("backend", name)]),
@@ -84,7 +80,7 @@ impl Backend {
         call: impl Future<Output = anyhow::Result<T>>,
     ) -> Result<T, Unavailable> {
         let arrived = Instant::now();
-        if !self.admits(arrived) {
+        if self.is_open() {
             return Err(self.unavailable(Cause::Open));
         }
         // A call that queued away its time would fail through no fault of the backend.
@@ -104,37 +100,48 @@ impl Backend {
         }
     }
 
-    /// Lets background work report that the backend answers, so that no visitor has to be the probe.
+    /// Runs `probe`, which must have a deadline, after any failure. So no visitor has to try
+    /// a backend that is known to be down. Never returns.
+    pub async fn watch<F: Future<Output = anyhow::Result<()>>>(&self, probe: impl Fn() -> F) {
+        loop {
+            tokio::time::sleep(PROBE_INTERVAL).await;
+            if *self.failures.lock() == 0 {
+                continue;
+            }
+            match probe().await {
+                // A probe asks less than a real call does, so one more failure opens the breaker again.
+                Ok(()) => self.set_failures(if self.is_open() { FAILURES_TO_OPEN - 1 } else { 0 }),
+                Err(error) => _ = self.failed(Cause::Error, &format!("{error:#}")),
+            }
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        *self.failures.lock() >= FAILURES_TO_OPEN
+    }
+
     pub fn succeeded(&self) {
-        if std::mem::take(&mut self.breaker.lock().failures) >= FAILURES_TO_OPEN {
+        self.set_failures(0);
+    }
+
+    fn set_failures(&self, fewer: u32) {
+        let mut failures = self.failures.lock();
+        if std::mem::replace(&mut *failures, fewer) >= FAILURES_TO_OPEN {
             self.open.set(0);
             tracing::info!(backend = self.name, "the backend answers again; its breaker is closed");
         }
     }
 
     pub fn failed(&self, cause: Cause, detail: &str) -> Unavailable {
-        let mut breaker = self.breaker.lock();
-        breaker.failures = breaker.failures.saturating_add(1);
-        breaker.next_probe = Instant::now() + PROBE_INTERVAL;
-        if breaker.failures == FAILURES_TO_OPEN {
+        let mut failures = self.failures.lock();
+        *failures = failures.saturating_add(1);
+        if *failures == FAILURES_TO_OPEN {
             self.open.set(1);
             tracing::error!(backend = self.name, "the breaker is open: {detail}");
-        } else if breaker.failures < FAILURES_TO_OPEN {
+        } else if *failures < FAILURES_TO_OPEN {
             tracing::warn!(backend = self.name, "a call failed: {detail}");
         }
         self.unavailable(cause)
-    }
-
-    fn admits(&self, now: Instant) -> bool {
-        let mut breaker = self.breaker.lock();
-        if breaker.failures < FAILURES_TO_OPEN {
-            return true;
-        }
-        let probe = now >= breaker.next_probe;
-        if probe {
-            breaker.next_probe = now + PROBE_INTERVAL;
-        }
-        probe
     }
 
     fn unavailable(&self, cause: Cause) -> Unavailable {
@@ -159,7 +166,11 @@ mod tests {
         }
         assert_eq!(backend.call(LIMIT, ready(Ok(()))).await.unwrap_err().cause, Cause::Open);
 
-        tokio::time::advance(PROBE_INTERVAL).await;
+        let a_while = PROBE_INTERVAL * 3 / 2;
+        let _ = tokio::time::timeout(a_while, backend.watch(|| ready(Err(anyhow::anyhow!("down"))))).await;
+        assert_eq!(backend.call(LIMIT, ready(Ok(()))).await.unwrap_err().cause, Cause::Open);
+
+        let _ = tokio::time::timeout(a_while, backend.watch(|| ready(Ok(())))).await;
         assert_eq!(backend.call(LIMIT, ready(Ok(1))).await, Ok(1));
         assert_eq!(backend.call(LIMIT, ready(Ok(2))).await, Ok(2));
     }

@@ -214,6 +214,8 @@ pub struct Search {
     /// A PEM file with the authority that signed the server's certificate.
     pub ca_file: Option<PathBuf>,
     pub sweep_seconds: u64,
+    /// Up to this many items, each origin also keeps a text index, which answers when the server does not.
+    pub fallback_items: u64,
     /// Groups of words or phrases that find each other.
     pub synonyms: Vec<Vec<String>>,
 }
@@ -226,6 +228,7 @@ impl Default for Search {
             api_key: None,
             ca_file: None,
             sweep_seconds: 30,
+            fallback_items: 100_000,
             synonyms: Vec::new(),
         }
     }

@@ -13,6 +13,9 @@ const SCORE_OFFSET: i32 = 2_000_000;
 /// Above every score, and still a whole number as a 32-bit float.
 pub(super) const TOP_PIN_SCORE: usize = 8_000_000;
 
+/// The fields that change with an item's counts.
+pub(super) const COUNTED_FIELDS: [&str; 3] = ["score", "lift", "views"];
+
 /// By position, since a facet's name may hold a dot.
 pub(super) fn facet_field(facet: FacetId) -> String {
     format!("facet_{facet}")

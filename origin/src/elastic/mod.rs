@@ -7,6 +7,7 @@ mod request;
 mod sync;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use answer::WINDOW;
 use anyhow::Result;
@@ -22,6 +23,7 @@ use crate::snapshot::Snapshot;
 /// Of documents and their mapping. Raise it when either changes, analysis included, and a new index is built.
 const INDEX_FORMAT: u32 = 1;
 const CONCURRENCY: usize = 64;
+const PROBE_DEADLINE: Duration = Duration::from_millis(500);
 
 pub struct Elastic {
     client: Client,
@@ -42,6 +44,19 @@ impl Elastic {
             backend: Backend::new("search", CONCURRENCY, metrics),
             shape,
         }))
+    }
+
+    /// Closes the breaker once the index of the current snapshot answers. Never returns.
+    pub async fn watch(&self, snapshot: impl Fn() -> Arc<Snapshot>) {
+        let probe = || async {
+            let (path, nothing) = (format!("/{}/_search", self.alias(&snapshot())), serde_json::json!({ "size": 0 }));
+            tokio::time::timeout(PROBE_DEADLINE, self.client.search(&path, &nothing)).await?.map(drop)
+        };
+        self.backend.watch(probe).await;
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.backend.is_open()
     }
 
     /// The name that searches and writes go to. Instances with other settings have another, and an index of their own.

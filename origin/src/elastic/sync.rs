@@ -3,7 +3,7 @@
 //! One instance writes at a time, so documents carry no versions. A write that arrives late from a
 //! former holder is hidden by the snapshot and undone by the next sweep.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::{Context, Result};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::Elastic;
 use super::client::Refusal;
-use super::document::{document, index_definition};
+use super::document::{COUNTED_FIELDS, document, index_definition};
 use crate::model::Slot;
 use crate::snapshot::Snapshot;
 use crate::store::{Stamp, Store};
@@ -31,7 +31,7 @@ pub struct Marker {
     pub stamp: Stamp,
     pub schedule_mark: i64,
     pub count_sequence: i64,
-    /// Changes when a sweep repairs something, so that wrong cached listings go too.
+    /// Changes with a new index or a repair, so that what was cached from the wrong one goes too.
     pub edition: u64,
 }
 
@@ -70,8 +70,12 @@ impl Sync<'_> {
         let mut definition = index_definition(snapshot);
         definition["aliases"] = json!({ &building: {} });
         self.elastic.client.call(Method::Put, &format!("/{index}"), Some(&definition)).await?;
-        self.write(&building, snapshot, &snapshot.live).await?;
-        Ok(building)
+        let filled = self.write(&building, snapshot, &snapshot.live).await;
+        if filled.is_err() {
+            // Or a server that refuses documents would gain an index with every attempt.
+            let _ = self.elastic.client.call(Method::Delete, &format!("/{index}"), None).await;
+        }
+        filled.map(|()| building)
     }
 
     /// Points `alias` at the index behind `building` in one step.
@@ -135,15 +139,13 @@ impl Sync<'_> {
             changed.extend(snapshot.scheduled_slots());
         }
         self.write(alias, snapshot, &changed).await?;
-        Ok(Marker::of(snapshot))
+        Ok(Marker { edition: marker.edition, ..Marker::of(snapshot) })
     }
 
     /// Compares the documents in `slots` with the database, whole, and rewrites those that differ.
     /// `marker` must cover `snapshot`. Returns how many differed.
     pub async fn repair(&self, alias: &str, snapshot: &Snapshot, marker: &Marker, slots: Range<Slot>) -> Result<u64> {
-        // Counts that wait for their push are no fault.
-        let settled = |&slot: &Slot| snapshot.count_sequences[slot] <= marker.count_sequence;
-        let slots: Vec<Slot> = snapshot.live.range(slots).filter(settled).collect();
+        let slots: Vec<Slot> = snapshot.live.range(slots).collect();
         let expected = self.documents(snapshot, &slots).await?;
         if expected.is_empty() {
             return Ok(0);
@@ -155,12 +157,14 @@ impl Sync<'_> {
             .as_array()
             .filter(|found| found.len() == ids.len())
             .context("the search server returned too few documents")?;
-        let wrong: RoaringBitmap = expected
-            .iter()
-            .zip(found)
-            .filter(|((_, document), found)| **document != found["_source"])
-            .map(|((slot, _), _)| *slot)
-            .collect();
+        let differs = |((slot, mut document), found): ((Slot, Value), &Value)| {
+            // Counts that wait for their push are no fault.
+            if snapshot.count_sequences[slot] > marker.count_sequence {
+                COUNTED_FIELDS.iter().for_each(|&field| document[field] = found["_source"][field].clone());
+            }
+            (document != found["_source"]).then_some(slot)
+        };
+        let wrong: RoaringBitmap = expected.into_iter().zip(found).filter_map(differs).collect();
         self.write(alias, snapshot, &wrong).await?;
         Ok(wrong.len())
     }
@@ -221,7 +225,7 @@ impl Sync<'_> {
     }
 
     /// Leaves out an item that has changed since the snapshot: the push of that change will write it.
-    async fn documents(&self, snapshot: &Snapshot, slots: &[Slot]) -> Result<HashMap<Slot, Value>> {
+    async fn documents(&self, snapshot: &Snapshot, slots: &[Slot]) -> Result<BTreeMap<Slot, Value>> {
         let rows = tokio::time::timeout(std::time::Duration::from_secs(10), self.store.items_in_slots(slots))
             .await
             .context("the database does not answer")??;

@@ -20,6 +20,8 @@ const RENEWAL: Duration = Duration::from_millis(750);
 const SWEEP_STEP: Slot = 500;
 /// A sweep rests at least this many times as long as it ran, so that a large catalog is not always sweeping.
 const SWEEP_REST: u32 = 4;
+/// An index outlasts its lease by this long, so that it survives the handovers of a rolling restart.
+const INDEX_GRACE: Duration = Duration::from_secs(60);
 
 pub struct Leader {
     follower: Arc<Follower>,
@@ -124,6 +126,10 @@ impl Leader {
         loop {
             let snapshot = self.follower.snapshot();
             ensure!(self.elastic.alias(&snapshot) == alias, "a new epoch has begun");
+            if self.elastic.is_failing() {
+                ensure!(self.sync().exists(alias).await?, "the index is gone");
+                sleep(POLL_INTERVAL).await;
+            }
             let counts_due =
                 snapshot.head.count_sequence > marker.count_sequence && pushed_at.elapsed() >= count_interval;
             if snapshot.head.revision >= marker.revision && (counts_due || !marker.covers(&snapshot)) {
@@ -172,7 +178,7 @@ impl Leader {
         let leases = timeout(LEASE, self.follower.store.leases()).await??;
         let kept = |index: &str| {
             index.starts_with(alias)
-                || leases.iter().any(|lease| lease.holder.is_some() && index.starts_with(&lease.name))
+                || leases.iter().any(|lease| lease.free_for < INDEX_GRACE && index.starts_with(&lease.name))
         };
         self.sync().delete_indices(&snapshot.site, |index| !kept(index)).await?;
 

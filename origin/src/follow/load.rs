@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use roaring::RoaringBitmap;
 use tokio::task::block_in_place;
 
-use super::{Follower, TextSearch, View};
+use super::{Follower, TextSearch, View, marker_on};
 use crate::model::{Moment, Slot};
 use crate::snapshot::{Builder, Snapshot, Values};
 use crate::store::{Head, ItemRow, Lease, Reader};
@@ -16,8 +16,6 @@ use crate::text::TextIndex;
 const BATCH: usize = 2000;
 const POLL_DEADLINE: Duration = Duration::from_secs(2);
 const READ_DEADLINE: Duration = Duration::from_secs(10);
-/// See [`TextSearch::WhileSmall`].
-const SMALL_CATALOG: u64 = 100_000;
 
 pub(super) struct Loaded {
     pub snapshot: Arc<Snapshot>,
@@ -69,24 +67,28 @@ impl Follower {
         let (snapshot, changed) = if history == History::Unknown {
             let mut fresh =
                 if self.text_search == TextSearch::Never { None } else { Some(TextIndex::new(&self.analyzer)?) };
-            let loaded = self.read_changes(&mut reader, None, head, &mut fresh).await?;
+            // Rows bring their counts along, but a leader must also know which of them the index lacks.
+            let indexed = leases.iter().filter_map(marker_on).map(|marker| marker.count_sequence).min();
+            let counted = indexed.unwrap_or(head.count_sequence);
+            let loaded = self.read_changes(&mut reader, None, counted, head, &mut fresh).await?;
             *text = fresh;
             loaded
         } else if head == last.head && !last.is_overtaken(Moment::now()) {
             (last.clone(), RoaringBitmap::new())
         } else {
-            self.read_changes(&mut reader, Some(last), head, text).await?
+            self.read_changes(&mut reader, Some(last), last.head.count_sequence, head, text).await?
         };
         // The text index has moved on, so this snapshot must be published whatever becomes of the connection.
         let _ = within(POLL_DEADLINE, reader.finish()).await;
         Ok(Loaded { snapshot, changed, leases })
     }
 
-    /// Reads what changed after `last`, or everything without it.
+    /// Reads what changed after `last`, or everything without it, and the counts after the sequence `counted`.
     async fn read_changes(
         &self,
         reader: &mut Reader,
         last: Option<&Snapshot>,
+        counted: i64,
         head: Head,
         text: &mut Option<TextIndex>,
     ) -> Result<(Arc<Snapshot>, RoaringBitmap)> {
@@ -116,8 +118,8 @@ impl Follower {
                 builder.put_listing_change(value, at);
             }
         }
-        if let Some(last) = last.filter(|last| last.head.count_sequence != head.count_sequence) {
-            within(READ_DEADLINE, reader.changed_counts(last.head.count_sequence))
+        if counted != head.count_sequence {
+            within(READ_DEADLINE, reader.changed_counts(counted))
                 .await?
                 .into_iter()
                 .for_each(|row| builder.put_counts(row));
@@ -150,7 +152,7 @@ impl Follower {
                 text.add(row.slot, &self.analyzer.item(item))?;
             }
         }
-        if self.text_search == TextSearch::WhileSmall && builder.total() > SMALL_CATALOG {
+        if self.text_search == TextSearch::WhileSmall && builder.total() > self.config.search.fallback_items {
             *text = None;
         }
         Ok(())

@@ -15,12 +15,13 @@ use roaring::RoaringBitmap;
 use tokio::time::Instant;
 
 use crate::backend::Cause;
+use crate::cache::Version;
 use crate::cards::Cards;
 use crate::config::Config;
 use crate::elastic::{Elastic, Marker};
 use crate::model::{Moment, Vocabulary};
 use crate::snapshot::{Builder, Snapshot, Values};
-use crate::store::{Head, Store};
+use crate::store::{Head, Lease, Store};
 use crate::text::{Analyzer, TextIndex};
 
 pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
@@ -41,6 +42,11 @@ pub struct View {
 }
 
 impl View {
+    /// Of cached pages. One that was made from a damaged search index goes with the repair.
+    pub fn page_version(&self) -> Version {
+        self.snapshot.version ^ self.indexed.map_or(0, |marker| marker.edition)
+    }
+
     /// Whether what this view lacks is certainly not a page.
     pub fn is_sure(&self, now: Instant) -> bool {
         !self.superseded && self.confirmed_at.is_some_and(|at| now < at + SURE_FOR)
@@ -51,7 +57,7 @@ impl View {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TextSearch {
     Always,
-    /// Beside a search server, while the catalog is small: searches then outlive that server too.
+    /// Beside a search server, up to `search.fallback_items`: searches then outlive that server too.
     WhileSmall,
     Never,
 }
@@ -128,10 +134,7 @@ impl Follower {
                 "an instance with other URL rules has started; until it stops, this one neither redirects nor answers 404"
             );
         }
-        let indexed: Option<Marker> = self
-            .elastic
-            .as_ref()
-            .and_then(|elastic| serde_json::from_str(&lease(&elastic.alias(&snapshot))?.note).ok());
+        let indexed = self.elastic.as_ref().and_then(|elastic| marker_on(lease(&elastic.alias(&snapshot))?));
         let indexed_at =
             if indexed.is_some_and(|marker| marker.covers(&snapshot)) { asked_at } else { last.indexed_at };
         self.view.store(Arc::new(View { snapshot, confirmed_at: Some(asked_at), superseded, indexed, indexed_at }));
@@ -161,4 +164,8 @@ impl Follower {
             }
         }
     }
+}
+
+fn marker_on(lease: &Lease) -> Option<Marker> {
+    serde_json::from_str(&lease.note).ok()
 }

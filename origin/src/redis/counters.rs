@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use super::{DEADLINE, Redis};
+use super::{DEADLINE, Redis, test_write};
 use crate::backend::Unavailable;
 use crate::store::Reading;
 
@@ -57,13 +57,8 @@ impl Redis {
     /// made elsewhere; asking first lets nearly every count during an outage go to the database instead.
     pub async fn is_counting(&self, site: &str) -> bool {
         let [hash, _] = keys(site);
-        // A write command, so that a read-only replica or a full server says no as well.
-        let probe = format!("{hash}:probe");
-        self.call(DEADLINE, |mut connection| async move {
-            redis::cmd("SET").arg(probe).arg("").arg("PX").arg(1000).exec_async(&mut connection).await
-        })
-        .await
-        .is_ok()
+        let probe = test_write(&format!("{hash}:probe"));
+        self.call(DEADLINE, |mut connection| async move { probe.exec_async(&mut connection).await }).await.is_ok()
     }
 
     /// `flushed` is a generation and an increment that the database is known to have.

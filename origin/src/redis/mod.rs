@@ -59,10 +59,27 @@ impl Redis {
         outcome
     }
 
+    /// Closes the breaker once a new connection can write. Never returns.
+    pub async fn watch(&self) {
+        let probe = || async {
+            let connecting = self.connect();
+            let mut connection = connecting.clone().await.map_err(anyhow::Error::msg)?;
+            tokio::time::timeout(DEADLINE, test_write("facetgate:probe").exec_async(&mut connection)).await??;
+            *self.connection.lock() = Some(connecting);
+            Ok(())
+        };
+        self.backend.watch(probe).await;
+    }
+
     fn connect(&self) -> Connecting {
         let task = tokio::spawn(self.servers.clone().connect());
         async { task.await.unwrap_or_else(|panic| Err(panic.into())).map_err(|error| format!("{error:#}").into()) }
             .boxed()
             .shared()
     }
+}
+
+/// A write, so that a read-only replica or a full server says no as well.
+fn test_write(key: &str) -> redis::Cmd {
+    redis::cmd("SET").arg(key).arg("").arg("PX").arg(1000).clone()
 }

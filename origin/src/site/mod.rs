@@ -211,14 +211,14 @@ impl Site {
 
     fn cached(&self, visit: Visit, url: &str) -> Option<Arc<Body>> {
         let snapshot = &visit.view.snapshot;
-        let body = self.pages.as_ref()?.peek(&visit.encoding.key(url), snapshot.version, visit.now)?;
+        let body = self.pages.as_ref()?.peek(&visit.encoding.key(url), visit.view.page_version(), visit.now)?;
         body.shown_counts.is_none_or(|(slot, counts)| snapshot.counts[slot] == counts).then_some(body)
     }
 
     fn keep(&self, visit: Visit, url: &str, body: Body, cacheable: bool) -> Arc<Body> {
         let Some(pages) = self.pages.as_ref().filter(|_| cacheable) else { return Arc::new(body) };
         let body = Arc::new(body.compact());
-        pages.put(visit.encoding.key(url).into(), visit.view.snapshot.version, body.clone());
+        pages.put(visit.encoding.key(url).into(), visit.view.page_version(), body.clone());
         body
     }
 }

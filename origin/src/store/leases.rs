@@ -12,6 +12,8 @@ pub struct Lease {
     pub name: String,
     /// `None` once it has expired.
     pub holder: Option<String>,
+    /// Since it expired or was released.
+    pub free_for: Duration,
     /// What the holders leave for each other and for readers.
     pub note: String,
 }
@@ -51,9 +53,8 @@ impl Store {
     }
 
     pub async fn release_leases(&self, holder: &str) -> Result<()> {
-        self.change_lease(sqlx::query("UPDATE leases SET expires_at = 0 WHERE holder = $1").bind(holder))
-            .await
-            .map(drop)
+        let statement = sqlx::query("UPDATE leases SET expires_at = $2 WHERE holder = $1 AND expires_at > $2");
+        self.change_lease(statement.bind(holder).bind(now_millis() - 1)).await.map(drop)
     }
 
     pub async fn leases(&self) -> Result<Vec<Lease>> {
@@ -78,7 +79,12 @@ impl Reader {
         let now = now_millis();
         Ok(rows
             .into_iter()
-            .map(|(name, holder, expires_at, note)| Lease { name, holder: (expires_at >= now).then_some(holder), note })
+            .map(|(name, holder, expires_at, note)| Lease {
+                name,
+                holder: (expires_at >= now).then_some(holder),
+                free_for: Duration::from_millis((now - expires_at).max(0) as u64),
+                note,
+            })
             .collect())
     }
 }

@@ -75,6 +75,11 @@ impl Store {
         Ok(store)
     }
 
+    /// Closes the breaker once the database answers. Never returns.
+    pub async fn watch(&self) {
+        self.backend.watch(|| async { tokio::time::timeout(PROBE_DEADLINE, self.leases()).await?.map(drop) }).await;
+    }
+
     /// Closes the connections, which lets SQLite fold its log into the database file.
     pub async fn close(&self) {
         let both = async {
@@ -89,6 +94,7 @@ impl Store {
     }
 }
 
+const PROBE_DEADLINE: Duration = Duration::from_secs(1);
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 
 impl Dialect {
@@ -98,8 +104,11 @@ impl Dialect {
             Self::Sqlite => {
                 "PRAGMA busy_timeout = 60000; PRAGMA synchronous = FULL; PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 67108864"
             }
-            // Frees the locks of a writer that vanished without closing its socket.
-            Self::Postgres => "SET idle_in_transaction_session_timeout = '60s'",
+            // The first frees the locks of a writer that vanished without closing its socket. The second ends a
+            // statement that we gave up on: those that wait for a lock would use up the server's connections.
+            Self::Postgres => {
+                "SET idle_in_transaction_session_timeout = '60s'; SET client_connection_check_interval = '200ms'"
+            }
         };
         let options = AnyPoolOptions::new()
             .max_connections(connections as u32)

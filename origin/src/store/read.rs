@@ -12,8 +12,13 @@ use crate::model::{Counts, Moment, Slot, Vocabulary};
 
 impl Store {
     pub async fn read(&self) -> Result<Reader> {
-        let begin =
-            if self.dialect == Dialect::Sqlite { "BEGIN" } else { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" };
+        let begin = match self.dialect {
+            Dialect::Sqlite => "BEGIN",
+            // With no limit, because an export waits for whoever reads it.
+            Dialect::Postgres => {
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0"
+            }
+        };
         Ok(Reader(Session::begin(&self.reads, begin).await?))
     }
 

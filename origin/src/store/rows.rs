@@ -109,8 +109,9 @@ impl Session {
     }
 
     pub async fn items_by_id(&mut self, ids: &[impl AsRef<str> + Sync]) -> Result<Vec<ItemRow>> {
-        let rows =
-            self.select_in(select_items!("id IN {}"), None, ids, |statement, id| statement.bind(id.as_ref())).await?;
+        // No item has such an id, and PostgreSQL refuses even to look.
+        let ids: Vec<&str> = ids.iter().map(AsRef::as_ref).filter(|id| !id.contains('\0')).collect();
+        let rows = self.select_in(select_items!("id IN {}"), None, &ids, |statement, id| statement.bind(*id)).await?;
         rows.into_iter().map(ItemRow::decode).collect()
     }
 
