@@ -2,6 +2,7 @@
 
 mod commands;
 mod durability;
+mod cluster;
 mod edge;
 mod guard;
 mod import;

@@ -4,6 +4,7 @@
 
 mod client;
 mod edge;
+mod fleet;
 pub mod model;
 mod node;
 mod origin;
@@ -12,18 +13,21 @@ mod relay;
 pub mod servers;
 mod shop;
 mod site;
+mod traffic;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply, escape};
 pub use edge::{Edge, EdgeOptions};
+pub use fleet::{BACKENDS, Fleet};
 pub use node::run_node;
 pub use origin::{Origin, TOKEN};
 pub use process::Process;
 pub use relay::Relay;
 pub use shop::{Arrival, Shop};
 pub use site::{Output, Site};
+pub use traffic::{Outcome, Outcomes, Traffic};
 
 /// Long enough for a loaded machine. It bounds a test; it measures nothing.
 pub const PATIENCE: Duration = Duration::from_secs(60);
