@@ -1,8 +1,8 @@
 //! Stories about the real binary, real servers and the real Worker. One program, so that it links once.
 
+mod cluster;
 mod commands;
 mod durability;
-mod cluster;
 mod edge;
 mod guard;
 mod import;

@@ -1,5 +1,8 @@
 //! Keeping the search server's index equal to the database.
 
+use std::process::Stdio;
+use std::time::Instant;
+
 use facetgate_tests::model::{CONFIG, Model};
 use facetgate_tests::{Fleet, PATIENCE, Site, Traffic, eventually};
 use serde_json::{Value, json};
@@ -87,7 +90,7 @@ async fn another_origin_takes_over_from_a_leader_that_dies() {
     let mut fleet = Fleet::new(small_site(&[NO_FALLBACK, ("counters.flush_seconds", "1")])).await;
     fleet.site.run(&["import", "catalog.jsonl"]).ok();
     let mut leader = fleet.serve_with(&[]).await;
-    leader.indexed_since(std::time::Instant::now()).await;
+    leader.indexed_since(Instant::now()).await;
     leader.post("/api/count/views/a4").await.ok();
     eventually("the count is flushed", async || leader.json("/en/catalog/item/a4").await["views"] == 1).await;
     fleet.start(&[]).await;
@@ -110,8 +113,11 @@ async fn reindexing_under_load_fails_nothing_and_loses_no_edit() {
     let before = indices().await;
 
     let traffic = Traffic::start(fleet.clients(), 3, PAUSE, |n| ["/en/catalog", "/de/catalog?q=item"][n % 2].into());
-    let mut reindex =
-        tokio::process::Command::from(fleet.site.command(&["reindex"])).kill_on_drop(true).spawn().unwrap();
+    let mut reindex = tokio::process::Command::from(fleet.site.command(&["reindex"]))
+        .stdout(Stdio::null())
+        .kill_on_drop(true)
+        .spawn()
+        .unwrap();
     eventually("reindex ends", async || {
         model.edit(&fleet.origins[0].admin).await;
         traffic.more(20).await;

@@ -1,6 +1,7 @@
 //! The benchmarks. Servers run on the first core and the load on the last; each run draws a new catalog.
 
 mod engines;
+mod faults;
 mod gate;
 mod interfaces;
 mod load;
@@ -17,7 +18,7 @@ use facetgate_tests::Site;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const NAMES: [&str; 6] = ["uncached", "cached", "interfaces", "others", "scale", "gate"];
+const NAMES: [&str; 7] = ["uncached", "cached", "interfaces", "others", "scale", "gate", "faults"];
 const NO_PAGE_CACHE: &[(&str, &str)] = &[("cache.page_mb", "0")];
 const WARM_UP: Duration = Duration::from_secs(5);
 
@@ -41,6 +42,7 @@ async fn main() {
             "interfaces" => interfaces::run(&[(3000, 28)]).await,
             "others" => interfaces::others().await,
             "scale" => interfaces::run(&[(100_000, 3), (300_000, 3), (1_000_000, 3)]).await,
+            "faults" => faults::run().await,
             "gate" => gate::run().await,
             _ => {
                 eprintln!("error: there is no benchmark `{name}`; choose from {}", NAMES.join(", "));
