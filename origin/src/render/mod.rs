@@ -54,8 +54,10 @@ impl Renderer {
             theme,
             editions,
         };
-        for example in view::ItemView::examples() {
+        for example in view::ItemView::examples(false) {
             renderer.card_html(&example, 0)?;
+        }
+        for example in view::ItemView::examples(true) {
             renderer.item_body(&example, Default::default(), 0)?;
         }
         Ok(renderer)

@@ -57,9 +57,11 @@ pub(super) struct ListingLink {
 
 impl ItemView<'_> {
     /// A bare item and a full one, which between them reach most branches of a template.
-    pub fn examples() -> [Self; 2] {
-        let value =
-            |link| ValueView { listing: Some(ListingLink { link, ..ListingLink::default() }), ..ValueView::default() };
+    pub fn examples(with_links: bool) -> [Self; 2] {
+        let value = |link| ValueView {
+            listing: with_links.then(|| ListingLink { link, ..ListingLink::default() }),
+            ..ValueView::default()
+        };
         let full = Self {
             description: "text",
             summary: "text".into(),
