@@ -13,4 +13,8 @@ function count(element, attribute) {
 for (const page of document.querySelectorAll("[data-view]")) count(page, "data-view");
 for (const link of document.querySelectorAll("[data-use]")) {
   link.addEventListener("click", () => count(link, "data-use"));
+  // The middle button opens the link in a new tab, with no click event.
+  link.addEventListener("auxclick", (event) => {
+    if (event instanceof MouseEvent && event.button === 1) count(link, "data-use");
+  });
 }
