@@ -2,11 +2,18 @@
 
 mod cluster;
 mod commands;
+mod controls;
+mod crawl;
+mod delivery;
 mod durability;
 mod edge;
+mod escaping;
 mod guard;
 mod import;
 mod listings;
 mod monitoring;
+mod search;
 mod small;
+mod storefront;
+mod themes;
 mod urls;

@@ -28,14 +28,19 @@ pub struct Reply {
 
 impl Client {
     pub fn new(url: impl Into<String>) -> Self {
+        Self { url: url.into(), http: Self::builder().build().unwrap(), headers: Vec::new() }
+    }
+
+    fn builder() -> reqwest::ClientBuilder {
         let http =
             reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy().timeout(crate::PATIENCE);
         // Below the idle limits of the servers, so that no request meets a connection as it closes.
-        Self {
-            url: url.into(),
-            http: http.pool_idle_timeout(std::time::Duration::from_secs(2)).build().unwrap(),
-            headers: Vec::new(),
-        }
+        http.pool_idle_timeout(std::time::Duration::from_secs(2))
+    }
+
+    /// The same client, neither asking for gzip nor unpacking it.
+    pub fn verbatim(&self) -> Self {
+        Self { http: Self::builder().no_gzip().build().unwrap(), ..self.clone() }
     }
 
     /// The same client, sending this header too.
