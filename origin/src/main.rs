@@ -1,6 +1,7 @@
 //! The origin. A module imports only those declared above it; `docs/architecture.md` has the map.
 
 mod digest;
+mod frequent;
 mod metrics;
 mod model;
 
@@ -33,6 +34,8 @@ mod render;
 
 mod sample;
 mod site;
+
+mod audit;
 
 mod app;
 

@@ -1,5 +1,6 @@
 //! Stories about the real binary, real servers and the real Worker. One program, so that it links once.
 
+mod audit;
 mod cluster;
 mod commands;
 mod controls;

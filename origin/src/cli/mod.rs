@@ -1,5 +1,6 @@
 //! The command line.
 
+mod audit;
 mod dictionary;
 mod explain;
 mod export;
@@ -53,6 +54,8 @@ enum Command {
         /// A path, or a whole URL
         url: String,
     },
+    /// Say what the gate would have done with the requests in access logs
+    Audit(audit::Options),
     /// Build or inspect the edge's dictionary
     #[command(subcommand)]
     Dictionary(dictionary::Command),
@@ -109,6 +112,7 @@ async fn run(command: Command, config: &Path) -> Result<()> {
         Command::Serve => serve::run(Config::load(config)?).await,
         Command::Ready => ready::run(config),
         Command::Explain { url } => explain::run(config, &url).await,
+        Command::Audit(options) => audit::run(config, &options).await,
         Command::Dictionary(command) => dictionary::run(config, &command).await,
         Command::Reindex => reindex(config).await,
         Command::WorkerVars(options) => worker::run(config, &options),

@@ -7,6 +7,8 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use crate::frequent::{Frequent, top};
+
 /// The window slides by slices.
 const SLICE: Duration = Duration::from_secs(10);
 const SLICES: u32 = 6;
@@ -19,7 +21,7 @@ thread_local! {
     static UNTIL_SAMPLE: Cell<u32> = const { Cell::new(0) };
 }
 
-type Slice = (Instant, HashMap<Box<str>, u32>);
+type Slice = (Instant, Frequent<CAPACITY>);
 
 #[derive(Default)]
 pub struct Hot(Mutex<VecDeque<Slice>>);
@@ -35,38 +37,28 @@ impl Hot {
         }
     }
 
-    /// The Misra–Gries summary: when it is full, a new URL costs every other one a count.
     fn sample(&self, url: &str, now: Instant) {
         let mut slices = self.0.lock();
         if slices.front().is_none_or(|(started, _)| now >= *started + SLICE) {
             slices.truncate(SLICES as usize - 1);
-            slices.push_front((now, HashMap::new()));
+            slices.push_front((now, Frequent::default()));
         }
-        let counts = &mut slices[0].1;
-        if let Some(count) = counts.get_mut(url) {
-            *count += 1;
-        } else if counts.len() < CAPACITY {
-            counts.insert(url.into(), 1);
-        } else {
-            counts.retain(|_, count| {
-                *count -= 1;
-                *count > 0
-            });
-        }
+        slices[0].1.add(url);
     }
 
     /// URLs with their estimated requests, most first.
-    pub fn top(&self, limit: usize, now: Instant) -> Vec<(String, u32)> {
-        let mut totals = HashMap::<String, u32>::new();
-        for (url, count) in
-            self.0.lock().iter().filter(|(started, _)| now < *started + SLICE * SLICES).flat_map(|(_, counts)| counts)
+    pub fn top(&self, limit: usize, now: Instant) -> Vec<(String, u64)> {
+        let mut totals = HashMap::<String, u64>::new();
+        for (url, count) in self
+            .0
+            .lock()
+            .iter()
+            .filter(|(started, _)| now < *started + SLICE * SLICES)
+            .flat_map(|(_, urls)| urls.counts())
         {
-            *totals.entry(url.to_string()).or_default() += count * SAMPLING;
+            *totals.entry(url.to_string()).or_default() += count * u64::from(SAMPLING);
         }
-        let mut top = Vec::from_iter(totals);
-        top.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-        top.truncate(limit);
-        top
+        top(totals, limit)
     }
 }
 
@@ -81,7 +73,7 @@ mod tests {
             hot.sample(&if request % 50 == 0 { "/hot".into() } else { format!("/once/{request}") }, start);
         }
         assert_eq!(hot.top(1, start)[0].0, "/hot");
-        assert!(hot.0.lock()[0].1.len() <= CAPACITY);
+        assert!(hot.0.lock()[0].1.counts().count() <= CAPACITY);
         assert_eq!(hot.top(1, start + SLICE * SLICES), []);
     }
 }

@@ -6,7 +6,7 @@ mod print;
 mod selection;
 
 pub use fault::{Fault, Reason};
-pub use parse::{Parsed, parse, split_target};
+pub use parse::{Parsed, ignored_names, parse, split_target};
 pub use print::{push_escaped, push_slugs};
 pub use selection::{Choice, FacetId, Selection, ValueId};
 

@@ -40,6 +40,12 @@ pub fn parse<'a>(target: &'a str, names: &impl Lexicon) -> Parsed<'a> {
     Parsed { route, fault: parser.fault, canonical: parser.canonical, ignored: parser.ignored }
 }
 
+/// The names of the parameters that a listing ignores.
+pub fn ignored_names(query: &str, names: &impl Lexicon) -> impl Iterator<Item = String> {
+    let is_ours = |name: &str| matches!(name, "q" | "sort" | "page") || names.facet(without_brackets(name)).is_some();
+    parameters(query).filter(move |parameter| !is_ours(&parameter.name)).map(|parameter| parameter.name.to_string())
+}
+
 struct Parser<'a, 'n, N> {
     names: &'n N,
     fault: Option<Fault>,

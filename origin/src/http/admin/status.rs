@@ -34,7 +34,7 @@ pub async fn show_metrics(State(app): State<Arc<App>>) -> impl IntoResponse {
 pub struct HotPage {
     url: String,
     /// In the last minute, on this instance; estimated from a sample.
-    requests: u32,
+    requests: u64,
 }
 
 pub async fn list_hot_pages(State(app): State<Arc<App>>) -> Json<Vec<HotPage>> {
