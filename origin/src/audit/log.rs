@@ -30,6 +30,8 @@ pub fn read_log(log: impl Read, mut each: impl FnMut(Option<Request>)) -> io::Re
                 each(None);
             }
             _ if line.trim_ascii().is_empty() => {}
+            // Several lines with no line feed between them, which must not count as their first.
+            _ if line.trim_ascii().contains(&b'\r') => each(None),
             _ => each(parse(&encoding_rs::UTF_8.decode_with_bom_removal(line.trim_ascii()).0)),
         }
     }

@@ -92,7 +92,7 @@ impl<D: Dictionary> Contents<'_, D> {
             total: self.dictionary.total(),
             names: names.fst.as_bytes(),
             slugs: &names.slugs.0,
-            spellings: names.spellings().map(|all| (all.keys.as_bytes(), &all.values.0[..], all.commas)),
+            spellings: names.spellings().map(|all| (&all.hashes[..], &all.values.0[..], all.commas)),
             imported_at: self.dictionary.imported_at(),
             bitmaps: None,
             ids: None,
@@ -195,8 +195,11 @@ impl Compiled {
         }
         let table = |part| Table(file.slice_ref(part));
         let fst = |part| Fst::new(file.slice_ref(part)).map_err(|_| DecodeError::Contents);
-        let spellings = |(keys, values, commas)| Ok(Spellings { keys: fst(keys)?, values: table(values), commas });
-        let spellings = body.spellings.map(spellings).transpose()?;
+        let spellings = body.spellings.map(|(hashes, values, commas)| Spellings {
+            hashes: file.slice_ref(hashes),
+            values: table(values),
+            commas,
+        });
         Ok(Self {
             fingerprint: body.fingerprint,
             names: Names { rules: body.rules.into_owned(), fst: fst(body.names)?, slugs: table(body.slugs), spellings },

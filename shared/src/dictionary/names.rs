@@ -66,7 +66,7 @@ impl Names {
 
     /// A hash of the rules and of every name.
     pub fn fingerprint(&self) -> u64 {
-        let spellings = self.spellings.iter().flat_map(|spellings| [spellings.keys.as_bytes(), &spellings.values.0]);
+        let spellings = self.spellings.iter().flat_map(|spellings| [&spellings.hashes[..], &spellings.values.0]);
         let parts = [&self.slugs.0, self.fst.as_bytes()].into_iter().chain(spellings);
         parts.fold(self.rules.fingerprint(), |seed, part| xxh3_64_with_seed(part, seed))
     }
@@ -89,17 +89,17 @@ impl Names {
             }
         })
     }
-}
 
-/// Walks the automaton itself, to spare a lookup the allocation of a joined key.
-pub(super) fn find(fst: &Fst<Bytes>, kind: u8, name: &str) -> Option<u64> {
-    let (mut node, mut output) = (fst.root(), Output::zero());
-    for byte in std::iter::once(kind).chain(name.bytes()) {
-        let transition = node.transition(node.find_input(byte)?);
-        output = output.cat(transition.out);
-        node = fst.node(transition.addr);
+    /// Walks the automaton itself, to spare a lookup the allocation of a joined key.
+    fn find(&self, kind: u8, name: &str) -> Option<u64> {
+        let (mut node, mut output) = (self.fst.root(), Output::zero());
+        for byte in std::iter::once(kind).chain(name.bytes()) {
+            let transition = node.transition(node.find_input(byte)?);
+            output = output.cat(transition.out);
+            node = self.fst.node(transition.addr);
+        }
+        node.is_final().then(|| output.cat(node.final_output()).value())
     }
-    node.is_final().then(|| output.cat(node.final_output()).value())
 }
 
 impl Lexicon for Names {
@@ -108,15 +108,15 @@ impl Lexicon for Names {
     }
 
     fn language(&self, name: &str) -> Option<LanguageId> {
-        find(&self.fst, LANGUAGE, name).map(|id| id as LanguageId)
+        self.find(LANGUAGE, name).map(|id| id as LanguageId)
     }
 
     fn facet(&self, name: &str) -> Option<FacetId> {
-        find(&self.fst, FACET, name).map(|id| id as FacetId)
+        self.find(FACET, name).map(|id| id as FacetId)
     }
 
     fn value(&self, facet: FacetId, name: &str) -> Option<ValueId> {
-        find(&self.fst, FIRST_VALUE + facet as u8, name).map(|id| id as ValueId)
+        self.find(FIRST_VALUE + facet as u8, name).map(|id| id as ValueId)
     }
 
     fn slug(&self, value: ValueId) -> &str {

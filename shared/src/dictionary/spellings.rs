@@ -5,10 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
-use fst::raw::Fst;
 use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::names::find;
 use super::table::Table;
 use crate::route::{FacetId, ValueId};
 use crate::rules::Guard;
@@ -34,8 +33,8 @@ pub struct Spelled<'a> {
 
 #[derive(Clone)]
 pub struct Spellings {
-    /// From a facet's position and a key to a row of `values`.
-    pub(super) keys: Fst<Bytes>,
+    /// Of a facet and a key, sorted, as little-endian `u64`: one for each row of `values`.
+    pub(super) hashes: Bytes,
     pub(super) values: Table,
     /// A bit for each facet that has a value with a comma in it.
     pub(super) commas: u64,
@@ -53,26 +52,24 @@ impl Meant<'_> {
 
 impl Spellings {
     pub fn new<'a>(guard: &Guard, values: impl IntoIterator<Item = Spelled<'a>>) -> Self {
-        let mut meanings = BTreeMap::<Vec<u8>, (BTreeSet<ValueId>, bool)>::new();
+        let (mut meanings, mut commas) = (BTreeMap::<u64, (BTreeSet<ValueId>, bool)>::new(), 0);
         for value in values {
             let shown: BTreeSet<String> = value.shown.iter().flat_map(|text| keys_of(text)).collect();
             let may_be_ids = guard.ids && !guard.facets[value.facet].complete;
             for key in value.names.iter().flat_map(|text| keys_of(text)).chain(shown.iter().cloned()) {
                 // On a site that writes ids, `42` need not be size 42.
                 let doubtful = may_be_ids && shown.contains(&key) && key.bytes().all(|byte| byte.is_ascii_digit());
-                let (ids, certain) = meanings.entry([&[value.facet as u8], key.as_bytes()].concat()).or_default();
+                let (ids, certain) = meanings.entry(hash(value.facet, &key)).or_default();
                 ids.insert(value.id);
                 *certain |= !doubtful;
+                commas |= u64::from(key.contains(',')) << value.facet;
             }
         }
         meanings.retain(|_, (_, certain)| *certain);
-        let commas =
-            meanings.keys().filter(|key| key[1..].contains(&b',')).fold(0, |facets, key| facets | (1 << key[0]));
         let rows: Vec<Vec<u8>> =
             meanings.values().map(|(ids, _)| ids.iter().flat_map(|id| id.to_le_bytes()).collect()).collect();
-        let built = Fst::from_iter_map(meanings.keys().zip(0..)).expect("a BTreeMap's keys are sorted and distinct");
         Self {
-            keys: Fst::new(built.into_inner().into()).expect("the fst was just built"),
+            hashes: meanings.keys().flat_map(|hash| hash.to_le_bytes()).collect(),
             values: Table::build(&rows),
             commas,
         }
@@ -82,40 +79,51 @@ impl Spellings {
         self.commas & (1 << facet) != 0
     }
 
-    /// `key` is from [`Spellings::key`].
-    pub fn find(&self, facet: FacetId, key: &str) -> Option<Meant<'_>> {
-        self.values.get(find(&self.keys, facet as u8, key)? as usize).map(Meant)
+    /// The values that `text` spells. `key` is only room, so that a lookup allocates nothing.
+    pub fn find(&self, facet: FacetId, text: &str, key: &mut String) -> Option<Meant<'_>> {
+        write_key(text, key);
+        let hashes = self.hashes.as_chunks().0;
+        let row = hashes.binary_search_by_key(&hash(facet, key), |hash| u64::from_le_bytes(*hash)).ok()?;
+        self.values.get(row).map(Meant)
     }
+}
 
-    /// `text` without case, accents, spaces and punctuation. Commas stay, and so does a break between digits,
-    /// so that neither a list nor a range is taken for one value.
-    pub fn key(text: &str) -> String {
-        let (mut key, mut broken) = (String::with_capacity(text.len()), false);
-        let mut push = |c: char| {
-            match c {
-                '\u{300}'..='\u{36f}' => return,
-                'ß' => key.push_str("ss"),
-                'æ' => key.push_str("ae"),
-                'œ' => key.push_str("oe"),
-                'þ' => key.push_str("th"),
-                'ø' => key.push('o'),
-                'đ' | 'ð' => key.push('d'),
-                'ł' => key.push('l'),
-                'ħ' => key.push('h'),
-                'ı' => key.push('i'),
-                'ς' => key.push('σ'),
-                '0'..='9' if broken && key.ends_with(|last: char| last.is_ascii_digit()) => key.extend(['-', c]),
-                _ if c == ',' || is_word_character(c) => key.push(c),
-                _ => return broken = true,
-            }
-            broken = false;
-        };
-        if text.is_ascii() {
-            text.bytes().for_each(|byte| push(byte.to_ascii_lowercase().into()));
-        } else {
-            text.to_lowercase().nfd().for_each(push);
+fn hash(facet: FacetId, key: &str) -> u64 {
+    xxh3_64_with_seed(key.as_bytes(), facet as u64)
+}
+
+/// `text` without case, accents, spaces and punctuation. Commas stay, and so does a break between digits,
+/// so that neither a list nor a range is taken for one value.
+fn write_key(text: &str, key: &mut String) {
+    key.clear();
+    let mut broken = false;
+    let mut push = |c: char| {
+        match c {
+            'a'..='z' => key.push(c),
+            '\u{300}'..='\u{36f}' => return,
+            'ß' => key.push_str("ss"),
+            'æ' => key.push_str("ae"),
+            'œ' => key.push_str("oe"),
+            'þ' => key.push_str("th"),
+            'ø' => key.push('o'),
+            'đ' | 'ð' => key.push('d'),
+            'ł' => key.push('l'),
+            'ħ' => key.push('h'),
+            'ı' => key.push('i'),
+            'ς' => key.push('σ'),
+            '0'..='9' if broken && key.ends_with(|last: char| last.is_ascii_digit()) => key.extend(['-', c]),
+            _ if c == ',' || is_word_character(c) => key.push(c),
+            _ => return broken = true,
         }
-        if key.is_empty() { text.trim().to_owned() } else { key }
+        broken = false;
+    };
+    if text.is_ascii() {
+        text.bytes().for_each(|byte| push(byte.to_ascii_lowercase().into()));
+    } else {
+        text.to_lowercase().nfd().for_each(push);
+    }
+    if key.is_empty() {
+        key.push_str(text.trim());
     }
 }
 
@@ -125,7 +133,9 @@ fn keys_of(text: &str) -> impl Iterator<Item = String> {
     let text = crate::slug::fold(text).replace("&amp;", "&");
     HABITS.into_iter().flat_map(move |habit| {
         let written = habit.iter().fold(text.clone(), |text, (from, to)| text.replace(from, to));
-        let key = Spellings::key(&written);
-        [Spellings::key(&written.replace(',', " ")), key.replace([',', '-'], ""), key]
+        let (mut key, mut spaced) = (String::new(), String::new());
+        write_key(&written, &mut key);
+        write_key(&written.replace(',', " "), &mut spaced);
+        [spaced, key.replace([',', '-'], ""), key]
     })
 }

@@ -12,12 +12,14 @@ use crate::rules::{Dialect, Guard};
 /// Adds one `name=value` of a query to `reading`.
 pub(super) fn read(guard: &Guard, parameter: &str, reading: &mut Reading, note: &mut impl FnMut(Note)) {
     let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
+    // It chooses between AND and OR, and OR covers both.
+    if guard.dialect == Dialect::Woocommerce && name.starts_with("query_type_") {
+        return;
+    }
     let (name, value) = (decode(name), decode(value));
     let (head, brackets) = name.split_at(name.find('[').unwrap_or(name.len()));
     // The facet's `param`, its values, and whether the rest of the name is what the dialect writes.
     let filter = match guard.dialect {
-        // It chooses between AND and OR, and OR covers both.
-        Dialect::Woocommerce if head.starts_with("query_type_") => return,
         Dialect::Woocommerce => head.starts_with("filter_").then_some((head, &*value, brackets.is_empty())),
         Dialect::Query => Some((head, &*value, is_index(brackets))),
         Dialect::Drupal if head == "f" && !brackets.is_empty() => {
@@ -43,7 +45,7 @@ fn is_index(brackets: &str) -> bool {
     brackets.is_empty() || index.is_some_and(|index| index.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-/// A `+` stays: a spelling's key has neither it nor the space that it may stand for.
-fn decode(text: &str) -> Cow<'_, str> {
+/// A `+` stays: in a value, a spelling's key has neither it nor the space that it may stand for.
+pub(super) fn decode(text: &str) -> Cow<'_, str> {
     if text.contains('%') { percent_decode_str(text).decode_utf8_lossy() } else { Cow::Borrowed(text) }
 }

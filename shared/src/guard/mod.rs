@@ -8,7 +8,6 @@ mod reading;
 #[cfg(test)]
 mod tests;
 
-use percent_encoding::percent_decode_str;
 use reading::Reading;
 
 use crate::dictionary::Dictionary;
@@ -50,7 +49,7 @@ pub fn inspect(
     mut note: impl FnMut(Note),
 ) -> Option<Finding> {
     let (names, (path, query)) = (dictionary.names(), split_target(target));
-    let path = percent_decode_str(path).decode_utf8_lossy();
+    let path = dialect::decode(path);
     let is_guarded = guard.paths.iter().any(|prefix| is_at_or_below(&path, prefix))
         && !names.rules().passes(&path)
         // The site may resolve this to any other path.

@@ -6,6 +6,7 @@ use super::Note;
 use crate::dictionary::{Meant, Spellings};
 use crate::route::{Choice, FacetId, Lexicon, Selection};
 use crate::rules::{Dialect, Guard, Rules};
+use crate::slug::slugify;
 
 /// The most pieces between commas that are tried as one value of a list.
 const MAX_PIECES: usize = 6;
@@ -24,11 +25,20 @@ pub(super) struct Reading<'a> {
     choices: Vec<Choice>,
     /// A bit for each facet that may match everything.
     open: u64,
+    /// Room for each lookup's key.
+    key: String,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(guard: &'a Guard, spellings: &'a Spellings) -> Self {
-        Self { guard, spellings, written: Vec::new(), choices: Vec::new(), open: 0 }
+        Self {
+            guard,
+            spellings,
+            written: Vec::with_capacity(16),
+            choices: Vec::with_capacity(16),
+            open: 0,
+            key: String::with_capacity(64),
+        }
     }
 
     pub fn open(&mut self, facet: FacetId) {
@@ -58,12 +68,14 @@ impl<'a> Reading<'a> {
 
     /// A comma may part two values, or stand inside one: every run of pieces that we know is chosen.
     fn add_list(&mut self, facet: FacetId, text: &str, note: &mut impl FnMut(Note)) {
-        if let whole @ Some(_) = self.choose(facet, text) {
+        let longest = if self.spellings.has_commas(facet) { MAX_PIECES } else { 1 };
+        if longest > 1
+            && let whole @ Some(_) = self.choose(facet, text)
+        {
             text.split(',').for_each(|piece| _ = self.choose(facet, piece));
             return self.count(facet, text, whole, note);
         }
         let ends: Vec<usize> = text.match_indices(',').map(|(at, _)| at).chain([text.len()]).collect();
-        let longest = if self.spellings.has_commas(facet) { MAX_PIECES } else { 1 };
         let mut counted_to = 0;
         for first in 0..ends.len() {
             let start = first.checked_sub(1).map_or(0, |before| ends[before] + 1);
@@ -81,15 +93,16 @@ impl<'a> Reading<'a> {
 
     /// Chooses every value that `text` may mean, and returns those that it spells.
     fn choose(&mut self, facet: FacetId, text: &str) -> Option<Meant<'a>> {
-        let spellings = self.spellings;
-        let find = |text: &str| spellings.find(facet, &Spellings::key(text));
+        let mut find = |text: &str| self.spellings.find(facet, text, &mut self.key);
         // WordPress keeps a slug in another script percent-encoded, and its links encode that again.
         let decoded = text.contains('%').then(|| find(&percent_decode_str(text).decode_utf8_lossy())).flatten();
         // Sites number the slugs that collide, `c` and `c-2`, and not in our order.
         let numbered = text.rsplit_once('-').filter(|(_, number)| number.parse::<u8>().is_ok());
         let namesakes = numbered.and_then(|(stem, _)| find(stem)).filter(|meant| meant.values().len() > 1);
         let meanings = [find(text), decoded, namesakes].into_iter().flatten();
-        self.choices.extend(meanings.clone().flat_map(Meant::values).map(|value| Choice { facet, value }));
+        for meant in meanings.clone() {
+            self.choices.extend(meant.values().map(|value| Choice { facet, value }));
+        }
         meanings.into_iter().next()
     }
 
@@ -101,10 +114,11 @@ impl<'a> Reading<'a> {
         if may_negate || (meant.is_none() && !self.guard.facets[facet].complete) {
             self.open(facet);
         }
-        if meant.is_none() {
+        let unknown = || {
             note(Note::UnknownValue(facet, text));
-        }
-        self.written.push((facet, meant.map_or_else(|| Written::Unknown(Spellings::key(text)), Written::Known)));
+            Written::Unknown(slugify(text))
+        };
+        self.written.push((facet, meant.map_or_else(unknown, Written::Known)));
     }
 
     pub fn is_past_cap(&mut self, rules: &Rules) -> bool {
@@ -119,7 +133,7 @@ impl<'a> Reading<'a> {
     pub fn unknown_value(&self) -> Option<&str> {
         let chosen = self.choices.iter().fold(self.open, |facets, choice| facets | (1 << choice.facet));
         self.written.iter().find_map(|(facet, written)| match written {
-            Written::Unknown(key) if chosen & (1 << facet) == 0 => Some(key.as_str()),
+            Written::Unknown(slug) if chosen & (1 << facet) == 0 => Some(slug.as_str()),
             _ => None,
         })
     }
