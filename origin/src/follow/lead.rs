@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use tokio::time::{Instant, sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{Follower, POLL_INTERVAL};
 use crate::elastic::{Elastic, Marker, Sync};
@@ -102,18 +103,18 @@ impl Leader {
 
     /// Runs `work` and renews the lease, until the work ends or another holder has the lease.
     async fn holding<T>(&self, alias: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let renew = async {
+        let (store, alias, holder) = (self.follower.store.clone(), alias.to_owned(), self.holder.clone());
+        // In a task of its own: analysing a batch of documents can block this one for longer than the lease.
+        let renewing = AbortOnDropHandle::new(tokio::spawn(async move {
             // A renewal that fails proves nothing: whoever else took the lease would show in the next one.
-            while !matches!(
-                timeout(LEASE, self.follower.store.claim_lease(alias, &self.holder, LEASE)).await,
-                Ok(Ok(false))
-            ) {
+            while !matches!(timeout(LEASE, store.claim_lease(&alias, &holder, LEASE)).await, Ok(Ok(false))) {
                 sleep(RENEWAL).await;
             }
-        };
+        }));
         tokio::select! {
+            biased;
+            _ = renewing => bail!("another instance has taken over"),
             outcome = work => outcome,
-            () = renew => bail!("another instance has taken over"),
         }
     }
 
