@@ -1,10 +1,12 @@
 //! Changing only some fields of a record.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::model::{Invalid, from_json};
+use crate::model::{Invalid, from_json, language_key};
 
 /// Applies `patch` as a JSON Merge Patch (RFC 7396): maps merge, `null` removes, anything else replaces.
 pub fn patched<T: Serialize + DeserializeOwned>(
@@ -22,16 +24,19 @@ pub fn patched<T: Serialize + DeserializeOwned>(
             ("boost_period", Value::Null) => *field = json!({}),
             ("pins" | "aliases", Value::Null) => *field = json!([]),
             ("withdrawn", Value::Null) => *field = json!(false),
-            (key, change) => {
+            ("title" | "description" | "label" | "keywords", Value::Object(translations)) => {
                 // Adding a translation to a plain text must not lose the text.
-                if matches!(key, "title" | "description" | "label" | "keywords")
-                    && change.is_object()
-                    && (field.is_string() || field.is_array())
-                {
+                if field.is_string() || field.is_array() {
                     *field = json!({ fallback_language: field.take() });
                 }
-                json_patch::merge(field, &change);
+                // `pt-br` changes a stored `pt-BR`, which would otherwise hide it.
+                let stored = field.as_object().into_iter().flat_map(|all| all.keys());
+                let spellings: HashMap<_, _> = stored.rev().map(|tag| (language_key(tag), tag.clone())).collect();
+                let respelled =
+                    |(tag, text): (String, _)| (spellings.get(&language_key(&tag)).cloned().unwrap_or(tag), text);
+                json_patch::merge(field, &translations.into_iter().map(respelled).collect());
             }
+            (_, change) => json_patch::merge(field, &change),
         }
     }
     from_json(record)

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use crate::app::App;
 use crate::config::Config;
 use crate::follow::TextSearch;
-use crate::http::{admin, bind, public};
+use crate::http::{bind, public, serve_admin};
 
 pub async fn run(config: Config) -> Result<()> {
     let started = Instant::now();
@@ -21,7 +21,7 @@ pub async fn run(config: Config) -> Result<()> {
     let admin_address = admin_listener.local_addr()?;
     let app = App::open(config, text_search).await?;
     let stop = CancellationToken::new();
-    let admin = tokio::spawn(admin::serve(admin_listener, app.clone(), stop.clone()));
+    let admin = tokio::spawn(serve_admin(admin_listener, app.clone(), stop.clone()));
 
     let mut background = tokio::select! {
         background = app.start() => background?,

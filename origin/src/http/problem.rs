@@ -1,17 +1,21 @@
 //! The one conversion from an error to a response: `application/problem+json`, as in RFC 9457.
 
+use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::extract::rejection::{BytesRejection, PathRejection, QueryRejection};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
+use crate::backend::Unavailable;
 use crate::catalog::EditError;
 use crate::model::Invalid;
 
-#[derive(Debug, Serialize)]
+/// An error, as in RFC 9457.
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Problem {
     title: &'static str,
     status: u16,
+    /// The cause and the remedy.
     pub detail: String,
 }
 
@@ -38,6 +42,8 @@ impl IntoResponse for Problem {
             }
             _ => None,
         };
+        // For the console, which shows it to a browser as a page.
+        response.extensions_mut().insert(self);
         response
     }
 }
@@ -52,6 +58,12 @@ impl From<anyhow::Error> for Problem {
     fn from(error: anyhow::Error) -> Self {
         tracing::error!("the database failed an admin request: {error:#}");
         Self::new(StatusCode::SERVICE_UNAVAILABLE, format!("the database failed: {error:#}"))
+    }
+}
+
+impl From<Unavailable> for Problem {
+    fn from(unavailable: Unavailable) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, format!("{unavailable}; try again shortly"))
     }
 }
 
@@ -73,4 +85,4 @@ macro_rules! from_rejections {
         }
     )*};
 }
-from_rejections!(BytesRejection, PathRejection, QueryRejection);
+from_rejections!(BytesRejection, MultipartError, MultipartRejection, PathRejection, QueryRejection);

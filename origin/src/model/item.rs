@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use facetgate_shared::slug::fold;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{Invalid, Keywords, Moment, Text, Value, lenient};
 
@@ -15,11 +16,11 @@ const MAX_ID_BYTES: usize = 256;
 const MAX_VALUES: usize = 1000;
 const MAX_PINS: usize = 100;
 /// Keeps every score a whole number in the 32-bit floats of a search server.
-const MAX_BOOST: i64 = 1_000_000;
+pub const MAX_BOOST: i64 = 1_000_000;
 /// The largest whole number that every JSON reader keeps exactly.
 const MAX_COUNT: i64 = (1 << 53) - 1;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Item {
     #[serde(deserialize_with = "lenient::scalar")]
@@ -39,6 +40,7 @@ pub struct Item {
     pub link: Option<String>,
     /// Anything else to show, such as a price.
     #[serde(default, deserialize_with = "lenient::or_default", skip_serializing_if = "serde_json::Map::is_empty")]
+    #[schema(value_type = Object)]
     pub fields: serde_json::Map<String, serde_json::Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub published: Option<Moment>,
@@ -64,7 +66,7 @@ pub struct Item {
     pub uses: Option<i64>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Period {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -75,7 +77,7 @@ pub struct Period {
 }
 
 /// Puts an item at the top of one listing, in the `featured` order, if it has that listing's filters.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pin {
     /// The listing's values, as text, by facet. Empty for the unfiltered listing.
@@ -83,6 +85,7 @@ pub struct Pin {
     pub facets: IndexMap<String, Vec<String>>,
     /// Among a listing's pins, the lowest comes first.
     #[serde(default)]
+    #[schema(maximum = 65535)]
     pub position: u16,
     #[serde(default, skip_serializing_if = "Period::is_always")]
     pub period: Period,
@@ -122,16 +125,17 @@ impl Item {
         self.title.as_ref().and_then(|title| title.get(language, fallback)).unwrap_or(&self.id)
     }
 
+    pub fn check_id(id: &str) -> Result<(), Invalid> {
+        Invalid::unless(!id.trim().is_empty(), "id", || "it is empty; every item needs an id".into())?;
+        Invalid::unless(id.len() <= MAX_ID_BYTES, "id", || format!("it is over {MAX_ID_BYTES} bytes; shorten it"))?;
+        // Browsers resolve dot segments even when they are escaped, so no URL could reach these.
+        let reachable = !matches!(id, "." | "..") && !id.contains(char::is_control);
+        Invalid::unless(reachable, "id", || format!("{id:?} cannot stand in a URL; choose another"))
+    }
+
     /// Checks the limits, and tidies what has several spellings.
     pub fn validated(mut self) -> Result<Self, Invalid> {
-        Invalid::unless(!self.id.trim().is_empty(), "id", || "it is empty; every item needs an id".into())?;
-        Invalid::unless(self.id.len() <= MAX_ID_BYTES, "id", || {
-            format!("it is over {MAX_ID_BYTES} bytes; shorten it")
-        })?;
-        // Browsers resolve dot segments even when they are escaped, so no URL could reach these.
-        let reachable = !matches!(self.id.as_str(), "." | "..") && !self.id.contains(char::is_control);
-        Invalid::unless(reachable, "id", || format!("{:?} cannot stand in a URL; choose another", self.id))?;
-
+        Self::check_id(&self.id)?;
         self.facets = tidy_facets(self.facets, "facets")?;
         self.image = checked_url(self.image, "image", &["http:", "https:", "data:image/"])?;
         self.link = checked_url(self.link, "link", &["http:", "https:", "mailto:", "tel:"])?;

@@ -7,7 +7,7 @@ use super::{Invalid, Text, Value, lenient};
 
 const MAX_ALIASES: usize = 100;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Label {
     pub facet: String,

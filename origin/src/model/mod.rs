@@ -7,7 +7,7 @@ mod moment;
 mod text;
 mod vocabulary;
 
-pub use item::{Counts, Item, Period, Pin, Slot};
+pub use item::{Counts, Item, MAX_BOOST, Period, Pin, Slot};
 pub use label::Label;
 pub use lenient::list;
 pub use moment::Moment;

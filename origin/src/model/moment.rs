@@ -9,7 +9,8 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 /// A point in time to the second, in UTC. A date alone is its midnight, and prints as a date.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema)]
+#[schema(value_type = String, examples("2026-01-31", "2026-01-31T09:30:00Z"))]
 #[serde(try_from = "String", into = "String")]
 pub struct Moment(Timestamp);
 

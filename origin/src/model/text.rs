@@ -20,9 +20,12 @@ fn is_language(tag: &str, key: &str) -> bool {
 }
 
 /// Plain text, never markup: one string for every language, or one for each.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[serde(untagged)]
 pub enum Text {
     Plain(String),
+    #[serde(serialize_with = "as_map")]
+    #[schema(value_type = HashMap<String, String>)]
     ByLanguage(Vec<(String, String)>),
 }
 
@@ -51,6 +54,14 @@ impl Text {
         }
     }
 
+    /// What was written for exactly this language; a plain text belongs to the fallback.
+    pub fn written_in(&self, language: &str, fallback: &str) -> Option<&str> {
+        match self {
+            Self::Plain(_) if language == fallback => self.get(language, fallback),
+            _ => self.translation(language),
+        }
+    }
+
     fn translations(&self) -> impl Iterator<Item = (&str, &str)> {
         let all = match self {
             Self::Plain(_) => &[][..],
@@ -60,13 +71,8 @@ impl Text {
     }
 }
 
-impl Serialize for Text {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Plain(text) => to.serialize_str(text),
-            Self::ByLanguage(all) => to.collect_map(all.iter().map(|(tag, text)| (tag, text))),
-        }
-    }
+fn as_map<S: Serializer>(all: &[(String, String)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(all.iter().map(|(tag, text)| (tag, text)))
 }
 
 impl<'de> Deserialize<'de> for Text {
@@ -106,7 +112,7 @@ impl<'de> Visitor<'de> for TextVisitor {
 }
 
 /// Words that search finds and pages do not show.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(untagged, try_from = "Value")]
 pub enum Keywords {
     Plain(Vec<String>),

@@ -41,8 +41,10 @@ impl Value {
         })
     }
 
+    /// A label given for some languages only leaves the others with the value itself.
     pub fn label_in(&self, language: &str, fallback: &str) -> &str {
-        self.label.as_ref().and_then(|label| label.get(language, fallback)).unwrap_or(&self.text)
+        let written_in = |language| self.label.as_ref()?.written_in(language, fallback);
+        written_in(language).or_else(|| written_in(fallback)).unwrap_or(&self.text)
     }
 
     /// Every name that redirects to the slug.

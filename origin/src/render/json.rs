@@ -7,6 +7,7 @@ use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{LanguageId, Lexicon};
 use indexmap::IndexMap;
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::fragment::{Blank, Fragment, push_number};
 use super::view::ItemView;
@@ -15,7 +16,7 @@ use crate::model::{Item, Slot};
 use crate::snapshot::Snapshot;
 
 /// An item without its counts.
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 struct Entry<'a> {
     id: &'a str,
     title: &'a str,
@@ -33,13 +34,14 @@ struct Entry<'a> {
     facets: IndexMap<&'a str, Vec<Tag<'a>>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 struct Tag<'a> {
+    /// The slug.
     value: &'a str,
     label: &'a str,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 struct Facet<'a> {
     name: &'a str,
     label: &'a str,
@@ -48,12 +50,34 @@ struct Facet<'a> {
     values: Vec<FacetValue<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 struct FacetValue<'a> {
+    /// The slug.
     value: &'a str,
     label: &'a str,
+    /// Under every filter but this facet's own.
     count: u32,
     selected: bool,
+}
+
+/// An item. Only its own page has its description.
+#[derive(Serialize, ToSchema)]
+pub struct ItemJson<'a> {
+    #[serde(flatten)]
+    entry: Entry<'a>,
+    views: u64,
+    uses: u64,
+}
+
+/// A page of a listing.
+// This and `ItemJson` only describe: the JSON is pieced together from cached fragments.
+#[derive(Serialize, ToSchema)]
+pub struct ListingJson<'a> {
+    total: u64,
+    page: u64,
+    pages: u64,
+    items: Vec<ItemJson<'a>>,
+    facets: Vec<Facet<'a>>,
 }
 
 /// An item as JSON, with blanks for its counts.

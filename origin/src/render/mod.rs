@@ -24,9 +24,10 @@ use edition::Edition;
 pub use edition::finder_parameter;
 use facetgate_shared::dictionary::Notice;
 use facetgate_shared::route::LanguageId;
+pub use json::{ItemJson, ListingJson};
 use labels::Labels;
 pub use listing::ListingPage;
-pub use theme::Theme;
+pub use theme::{Theme, environment};
 
 use crate::config::Config;
 use crate::digest::digest;

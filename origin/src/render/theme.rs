@@ -142,7 +142,7 @@ fn wording_files(language: &str) -> Vec<String> {
     names.into_iter().map(|name| format!("wording/{name}.toml")).collect()
 }
 
-fn environment() -> Result<Environment<'static>> {
+pub fn environment() -> Result<Environment<'static>> {
     let mut templates = Environment::new();
     templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     // A misspelt name fails at start, rather than leaving a hole in every page.

@@ -12,6 +12,7 @@ use crate::backend::Unavailable;
 use crate::follow::View;
 use crate::model::Moment;
 
+#[derive(serde::Serialize, utoipa::ToSchema)]
 pub struct Explanation {
     /// The verdict's name; `service` for what is not a page.
     pub verdict: &'static str,

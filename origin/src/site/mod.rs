@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use admission::Admission;
 pub use body::{Body, Encoding};
-pub use explain::request_target;
+pub use explain::{Explanation, request_target};
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::protocol::{FINDER_PREFIX, Service};
 use facetgate_shared::route::{Lexicon, Page, Reason, Route, split_target};
@@ -85,7 +85,7 @@ pub struct Site {
     pub hot: Hot,
     pub admission: Admission,
     config: Arc<Config>,
-    search: Arc<Search>,
+    pub search: Arc<Search>,
     fragments: CardFragments,
     /// `None` with `page_mb = 0`.
     pages: Option<Arc<Cache<Body>>>,

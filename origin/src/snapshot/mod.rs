@@ -27,7 +27,7 @@ use schedule::Schedule;
 pub use values::Values;
 
 use crate::cache::Version;
-use crate::model::{Counts, Moment, Slot};
+use crate::model::{Counts, Moment, Pin, Slot};
 use crate::store::{Head, Stamp};
 use crate::text::Searcher;
 
@@ -120,6 +120,11 @@ impl Snapshot {
     /// The items pinned to this listing now, in order. They may lack its filters.
     pub fn pins(&self, selection: &Selection) -> &[Slot] {
         self.schedule.pins(selection)
+    }
+
+    /// The filters of the listing that `pin` is for; `None` if the site has no such listing.
+    pub fn listing_of(&self, pin: &Pin) -> Option<Selection> {
+        schedule::selection_of(pin, &self.values)
     }
 
     /// The items whose boost or pins depend on the time.

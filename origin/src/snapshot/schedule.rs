@@ -86,7 +86,7 @@ impl Schedule {
 }
 
 /// `None` if the site has no such listing.
-fn selection_of(pin: &Pin, values: &Values) -> Option<Selection> {
+pub(super) fn selection_of(pin: &Pin, values: &Values) -> Option<Selection> {
     let texts = pin.facets.iter().flat_map(|(facet, texts)| texts.iter().map(move |text| (facet, text)));
     let choice = |(facet, text): (&String, &String)| {
         Some(Choice { facet: values.names.facet(facet)?, value: values.vocabulary.find(facet, text)? })

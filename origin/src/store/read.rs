@@ -39,6 +39,18 @@ impl Store {
         Ok(row)
     }
 
+    /// The next `limit` withdrawn items from slot `from` on. No snapshot has them.
+    pub async fn withdrawn_items(&self, from: Slot, limit: usize) -> Result<Vec<ItemRow>> {
+        let mut session = Session::open(&self.reads).await?;
+        // `withdrawn` is the last key of a stored record.
+        let statement = sqlx::query(select_items!(
+            r#"items.slot >= $1 AND id IS NOT NULL AND record LIKE '%,"withdrawn":true}' ORDER BY items.slot LIMIT $2"#
+        ));
+        let rows = statement.bind(i64::from(from)).bind(limit as i64).fetch_all(session.connection()).await?;
+        session.finish().await?;
+        rows.into_iter().map(ItemRow::decode).collect()
+    }
+
     pub async fn items_in_slots(&self, slots: &[Slot]) -> Result<Vec<ItemRow>> {
         let mut session = Session::open(&self.reads).await?;
         let rows = session

@@ -1,9 +1,11 @@
-//! The admin listener: its routes and its middleware.
+//! The admin API: its routes and its middleware.
 
-mod items;
-mod labels;
-mod record;
-mod status;
+pub mod items;
+pub mod labels;
+mod openapi;
+mod public_api;
+pub mod record;
+pub mod status;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,44 +16,41 @@ use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::Response;
 use axum::routing::get;
-use tokio::net::TcpListener;
-use tokio_util::sync::CancellationToken;
+use bytes::Bytes;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use super::problem::Problem;
 use crate::app::App;
 use crate::model::MAX_RECORD_BYTES;
 
-const MAX_CONNECTIONS: usize = 2048;
-/// For an API request, the wait for its body and for the write lock included.
+/// For a request, the wait for its body and for the write lock included.
 const DEADLINE: Duration = Duration::from_secs(15);
 
-pub async fn serve(listener: TcpListener, app: Arc<App>, stop: CancellationToken) {
-    let service = hyper_util::service::TowerToHyperService::new(routes(app));
-    super::serve(listener, service, MAX_CONNECTIONS, Default::default(), stop).await;
-}
-
-fn routes(app: Arc<App>) -> Router {
-    let api = Router::new()
-        .route(
-            "/admin/items/{id}",
-            get(items::get_item).put(items::put_item).patch(items::patch_item).delete(items::delete_item),
-        )
-        .route(
-            "/admin/labels/{facet}/{slug}",
-            get(labels::get_label).put(labels::put_label).patch(labels::patch_label).delete(labels::delete_label),
-        )
-        .route("/admin/hot", get(status::list_hot_pages))
+pub fn routes(app: Arc<App>) -> Router {
+    let guarded = OpenApiRouter::new()
+        .routes(routes!(items::get_item, items::put_item, items::patch_item, items::delete_item))
+        .routes(routes!(labels::get_label, labels::put_label, labels::patch_label, labels::delete_label))
+        .routes(routes!(status::list_hot_pages))
+        .routes(routes!(status::explain_url))
         .layer(DefaultBodyLimit::max(MAX_RECORD_BYTES))
         .layer(middleware::from_fn(limit_time))
         .route_layer(middleware::from_fn_with_state(app.clone(), require_token));
-    Router::new()
-        .route("/healthz", get(status::check_health))
-        .route("/readyz", get(status::check_readiness))
-        .route("/metrics", get(status::show_metrics))
-        .merge(api)
-        .fallback(async || Problem::new(StatusCode::NOT_FOUND, "no such path"))
-        .method_not_allowed_fallback(async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "see the Allow header"))
+    let (router, handlers) = OpenApiRouter::new()
+        .routes(routes!(status::check_health))
+        .routes(routes!(status::check_readiness))
+        .routes(routes!(status::show_metrics))
+        .merge(guarded)
+        .split_for_parts();
+    let description = Bytes::from(openapi::describe(handlers, &app.config).to_string());
+    router
+        .route("/admin/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], description)))
+        .method_not_allowed_fallback(refuse_method)
         .with_state(app)
+}
+
+pub async fn refuse_method() -> Problem {
+    Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this path does not take this method; see the Allow header")
 }
 
 async fn require_token(State(app): State<Arc<App>>, request: Request, next: Next) -> Result<Response, Problem> {
@@ -70,7 +69,7 @@ async fn require_token(State(app): State<Arc<App>>, request: Request, next: Next
     Ok(next.run(request).await)
 }
 
-async fn limit_time(request: Request, next: Next) -> Result<Response, Problem> {
+pub async fn limit_time(request: Request, next: Next) -> Result<Response, Problem> {
     let detail = "the request did not finish in time: the database is away or locked by an import, or the body was slow. Send it again";
     tokio::time::timeout(DEADLINE, next.run(request))
         .await

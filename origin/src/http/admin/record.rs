@@ -3,14 +3,26 @@
 use axum::Json;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::http::problem::Problem;
-use crate::model::Invalid;
+use crate::model::{Invalid, MAX_RECORD_BYTES};
+
+/// Refuses a body that says it is over `limit` before any of it is read.
+pub fn check_length(headers: &HeaderMap, limit: usize) -> Result<(), Problem> {
+    let length = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
+    if length.is_some_and(|length| length > limit) {
+        return Err(Problem::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("this is over {} MiB; send less at once", limit >> 20),
+        ));
+    }
+    Ok(())
+}
 
 /// A JSON object, whatever the `Content-Type` says: `curl -d` sends another.
 pub struct Object(pub Value);
@@ -19,6 +31,7 @@ impl<S: Send + Sync> FromRequest<S> for Object {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        check_length(request.headers(), MAX_RECORD_BYTES)?;
         let bytes = Bytes::from_request(request, state).await?;
         let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
         let bad = |detail| Problem::new(StatusCode::BAD_REQUEST, detail);
@@ -47,14 +60,20 @@ pub fn same_as_url(agrees: bool, key: &str, in_url: &str) -> Result<(), Invalid>
 }
 
 /// The versions that a client is willing to change; any, if it names none.
-#[derive(Default)]
-pub struct IfMatch(pub Option<String>);
+#[derive(Default, utoipa::IntoParams)]
+#[into_params(names("If-Match"), parameter_in = Header)]
+pub struct IfMatch(
+    /// The `ETag` that was read. The change is refused if the record has another by now.
+    #[param(nullable = false)]
+    pub Option<String>,
+);
 
 impl<S: Send + Sync> FromRequestParts<S> for IfMatch {
     type Rejection = std::convert::Infallible;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Self::Rejection> {
-        Ok(Self(parts.headers.get(header::IF_MATCH).map(|tags| String::from_utf8_lossy(tags.as_bytes()).into_owned())))
+        let lines = parts.headers.get_all(header::IF_MATCH).iter().map(|tags| String::from_utf8_lossy(tags.as_bytes()));
+        Ok(Self(lines.map(String::from).reduce(|all, tags| format!("{all},{tags}"))))
     }
 }
 

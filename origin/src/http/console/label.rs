@@ -1,0 +1,70 @@
+//! One value: its label in every language, its slug and its aliases.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::response::Response;
+use serde_json::json;
+
+use super::form::{Form, lines_or_null, text_or_null};
+use super::item::keep_plain;
+use super::page::{Page, go_to, languages};
+use crate::app::App;
+use crate::catalog::patched;
+use crate::http::admin::labels::{Address, change_label, no_value, read_label};
+use crate::http::problem::Problem;
+use crate::model::{Invalid, Label, Text};
+
+pub async fn show_label(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
+    page(&app, &form).await
+}
+
+pub async fn save_label(State(app): State<Arc<App>>, form: Form) -> Response {
+    let fallback = languages(&app).remove(0);
+    let change = |stored: Option<Label>| Ok(edited(&stored.ok_or_else(no_value)?, form.changes(), &fallback)?);
+    match change_label(&app, &address(&form), &form.version(), change).await {
+        Ok(saved) => {
+            let slug = saved.record.slug.unwrap_or_default();
+            go_to("label", [("facet", form.get("facet")), ("value", &slug), ("done", "saved")])
+        }
+        Err(problem) => page(&app, &form).await.unwrap_or_else(|_| form.unsaved()).refusing(problem),
+    }
+}
+
+fn address(form: &Form) -> Address {
+    Address::new(form.get("facet"), form.get("value"))
+}
+
+/// `changes` are of the inputs `slug`, `aliases` and `label.LANGUAGE`.
+pub fn edited<'a>(
+    stored: &Label,
+    changes: impl IntoIterator<Item = (&'a str, &'a str)>,
+    fallback: &str,
+) -> Result<Label, Invalid> {
+    let mut patch = json!({});
+    for (name, text) in changes {
+        match name.split_once('.').unwrap_or((name, "")) {
+            ("label", language) => patch["label"][language] = text_or_null(text),
+            ("slug", "") => patch["slug"] = text_or_null(text),
+            ("aliases", "") => patch["aliases"] = lines_or_null(text),
+            _ => {}
+        }
+    }
+    keep_plain(&mut patch, "label", !matches!(stored.label, Some(Text::ByLanguage(_))), fallback);
+    patched(stored, patch, fallback)
+}
+
+async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
+    let stored = read_label(app, &address(form)).await?;
+    let (label, languages) = (&stored.record, languages(app));
+    let translations = languages
+        .iter()
+        .map(|language| (language, form.translation("label", label.label.as_ref(), language, &languages[0])));
+    let shown = json!({
+        "facet": label.facet, "value": label.value, "version": stored.etag,
+        "translations": translations.collect::<Vec<_>>(),
+        "slug": form.input("slug", label.slug.as_deref().unwrap_or_default()),
+        "aliases": form.input("aliases", &label.aliases.as_deref().unwrap_or_default().join("\n")),
+    });
+    Ok(Page("label.html", shown))
+}

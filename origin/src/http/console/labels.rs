@@ -1,0 +1,142 @@
+//! Which translations are missing, and one facet's labels in one language.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::Response;
+use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::route::{FacetId, Lexicon, ValueId};
+use facetgate_shared::slug::fold;
+use serde_json::json;
+
+use super::form::Form;
+use super::label::edited;
+use super::page::{Page, go_to, languages};
+use crate::app::App;
+use crate::http::admin::labels::{Address, no_value, stage_label};
+use crate::http::admin::record::IfMatch;
+use crate::http::problem::Problem;
+use crate::model::{Invalid, Label, Value};
+use crate::snapshot::Snapshot;
+
+const PAGE_SIZE: usize = 50;
+/// Starts the name of a row's input, before the slug.
+const ROW: &str = "slug.";
+
+fn values(snapshot: &Snapshot, facet: FacetId) -> impl Iterator<Item = (ValueId, &Value)> {
+    snapshot.values.by_facet[facet].iter().filter_map(|&id| Some((id, snapshot.values.vocabulary.get(id)?)))
+}
+
+/// A value needs no label in the first language: it is written in it.
+fn is_missing(value: &Value, language: &str, fallback: &str) -> bool {
+    language != fallback && value.label.as_ref().and_then(|label| label.translation(language)).is_none()
+}
+
+pub async fn show_coverage(State(app): State<Arc<App>>) -> Page {
+    let (snapshot, languages) = (app.follower.snapshot(), languages(&app));
+    let fallback = &languages[0];
+    let facets = app.config.facets.iter().enumerate().map(|(id, facet)| {
+        let missing = |language: &String| {
+            values(&snapshot, id).filter(|(_, value)| is_missing(value, language, fallback)).count()
+        };
+        json!({
+            "name": facet.name, "label": facet.label_in(fallback, fallback),
+            "values": snapshot.values.by_facet[id].len(),
+            "missing": languages.iter().map(missing).collect::<Vec<_>>(),
+        })
+    });
+    Page("labels.html", json!({ "facets": facets.collect::<Vec<_>>() }))
+}
+
+pub async fn show_translations(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
+    page(&app, &form)
+}
+
+pub async fn save_translations(State(app): State<Arc<App>>, form: Form) -> Response {
+    match save(&app, &form).await {
+        Ok(()) => {
+            let view = ["facet", "language", "q", "missing", "page"].map(|name| (name, form.get(name)));
+            go_to("translations", view.into_iter().chain([("done", "saved")]))
+        }
+        Err(problem) => {
+            app.show_changes().await;
+            page(&app, &form).unwrap_or_else(|_| form.unsaved()).refusing(problem)
+        }
+    }
+}
+
+/// All rows or none. A row is checked against what it showed, not against the label's version, so that
+/// translators of different languages never stand in each other's way.
+async fn save(app: &Arc<App>, form: &Form) -> Result<(), Problem> {
+    let (_, language) = subject(app, form)?;
+    let (fallback, key) = (languages(app).remove(0), format!("label.{language}"));
+    let rows = Vec::from_iter(form.changes().filter_map(|(name, text)| Some((name, name.strip_prefix(ROW)?, text))));
+    Invalid::unless(rows.len() <= PAGE_SIZE, "labels", || format!("save {PAGE_SIZE} at most at once"))?;
+    let mut edit = app.catalog.edit().await?;
+    for (name, slug, text) in rows {
+        stage_label(
+            &mut edit,
+            &Address::new(form.get("facet"), slug),
+            &IfMatch::default(),
+            |stored: Option<Label>| {
+                let stored = stored.ok_or_else(no_value)?;
+                let now = stored.label.as_ref().and_then(|label| label.written_in(&language, &fallback));
+                if form.input(name, now.unwrap_or_default()).before.is_some() {
+                    let detail = format!("someone else has changed the label of `{}` since you read it", stored.value);
+                    return Err(Problem::new(StatusCode::PRECONDITION_FAILED, detail));
+                }
+                Ok(edited(&stored, [(key.as_str(), text)], &fallback)?)
+            },
+        )?;
+    }
+    edit.commit().await?;
+    app.show_changes().await;
+    Ok(())
+}
+
+fn subject(app: &App, form: &Form) -> Result<(FacetId, String), Problem> {
+    let facet = app.follower.snapshot().names().facet(form.get("facet"));
+    let language = languages(app).into_iter().find(|language| language == form.get("language"));
+    facet.zip(language).ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "the site has no such facet or language"))
+}
+
+fn page(app: &App, form: &Form) -> Result<Page, Problem> {
+    let ((facet, language), snapshot, fallback) =
+        (subject(app, form)?, app.follower.snapshot(), languages(app).remove(0));
+    let (wanted, only_missing) = (fold(form.get("q").trim()), !form.get("missing").is_empty());
+    let is_wanted = |value: &Value| {
+        let names =
+            [&value.text, &value.slug, value.label_in(&language, &fallback), value.label_in(&fallback, &fallback)];
+        (!only_missing || is_missing(value, &language, &fallback))
+            && (wanted.is_empty() || names.iter().any(|name| fold(name).contains(&*wanted)))
+    };
+    let mut found: Vec<_> = values(&snapshot, facet).filter(|(_, value)| is_wanted(value)).collect();
+    let total = found.len();
+    let pages = total.div_ceil(PAGE_SIZE) as u64;
+    let page = form.page(pages);
+    let row_name = |value: &Value| format!("{ROW}{}", value.slug);
+    // A refused form comes back with its own rows, even those that no longer pass the filter.
+    let mut skip = (page as usize - 1) * PAGE_SIZE;
+    if form.changes().next().is_some() {
+        (found, skip) = (values(&snapshot, facet).filter(|(_, value)| form.has(&row_name(value))).collect(), 0);
+    }
+    found.sort_by_key(|&(id, _)| Reverse(snapshot.totals[id as usize]));
+
+    let rows = found.iter().skip(skip).take(PAGE_SIZE).map(|&(id, value)| {
+        let stored = value.label.as_ref().and_then(|label| label.written_in(&language, &fallback));
+        json!({
+            "slug": value.slug, "source": value.label_in(&fallback, &fallback), "items": snapshot.totals[id as usize],
+            "missing": is_missing(value, &language, &fallback),
+            "input": form.input(row_name(value), stored.unwrap_or_default()),
+        })
+    });
+    let facets = app.config.facets.iter().map(|facet| (&facet.name, facet.label_in(&fallback, &fallback)));
+    let shown = json!({
+        "facet": form.get("facet"), "facets": facets.collect::<Vec<_>>(), "language": language,
+        "q": form.get("q"), "missing": form.get("missing"),
+        "rows": rows.collect::<Vec<_>>(), "total": total, "page": page, "pages": pages,
+    });
+    Ok(Page("translations.html", shown))
+}

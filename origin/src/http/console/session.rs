@@ -1,0 +1,106 @@
+//! Signing in. A session is its end, signed with the token: any instance can check it, and none stores it.
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use ring::hmac;
+use serde_json::json;
+
+use super::form::Form;
+use super::page::Page;
+use crate::app::App;
+use crate::config::Secret;
+use crate::http::problem::Problem;
+use crate::model::Moment;
+
+/// Of the sign-in form, which anyone may send.
+pub const MAX_BYTES: usize = 64 * 1024;
+const COOKIE: &str = "facetgate-session";
+const LIFETIME_SECONDS: i64 = 12 * 3600;
+const HOME: &str = "/admin/";
+
+fn key(token: &Secret) -> hmac::Key {
+    hmac::Key::new(hmac::HMAC_SHA256, token.expose().as_bytes())
+}
+
+fn issue(token: &Secret, now: Moment) -> String {
+    let end = (now.seconds() + LIFETIME_SECONDS).to_string();
+    format!("{end}.{}", hex::encode(hmac::sign(&key(token), end.as_bytes())))
+}
+
+fn is_valid(session: &str, token: &Secret, now: Moment) -> bool {
+    session.split_once('.').is_some_and(|(end, signature)| {
+        hex::decode(signature).is_ok_and(|signature| hmac::verify(&key(token), end.as_bytes(), &signature).is_ok())
+            && end.parse().is_ok_and(|end: i64| now.seconds() < end)
+    })
+}
+
+fn is_signed_in(headers: &HeaderMap, token: &Secret) -> bool {
+    // Cookies are shared among a host's ports, and another program's need not be ASCII.
+    headers.get_all(header::COOKIE).iter().any(|line| {
+        let line = String::from_utf8_lossy(line.as_bytes());
+        let mut cookies = line.split(';').filter_map(|cookie| cookie.trim().split_once('='));
+        cookies.any(|(name, session)| name == COOKIE && is_valid(session, token, Moment::now()))
+    })
+}
+
+fn sign_in_page(app: &App, next: &str) -> Page {
+    Page("sign-in.html", json!({ "enabled": app.config.admin.token.is_some(), "next": next }))
+}
+
+pub async fn require_session(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    if app.config.admin.token.as_ref().is_some_and(|token| is_signed_in(request.headers(), token)) {
+        return next.run(request).await;
+    }
+    let page = sign_in_page(&app, request.uri().path_and_query().map_or(HOME, |target| target.as_str()));
+    if request.uri().path() == HOME {
+        return page.into_response();
+    }
+    if request.method().is_safe() {
+        return page.refusing(Problem::new(StatusCode::UNAUTHORIZED, "sign in to see this page"));
+    }
+    let detail = "you are not signed in, so nothing was saved; sign in from another tab, then reload this one to send the form again";
+    sign_in_page(&app, HOME).refusing(Problem::new(StatusCode::UNAUTHORIZED, detail))
+}
+
+pub async fn sign_in(State(app): State<Arc<App>>, headers: HeaderMap, form: Form) -> Response {
+    let is_ours = |next: &&str| next.starts_with("/admin/console/") && next.bytes().all(|byte| byte.is_ascii_graphic());
+    let next = Some(form.get("next")).filter(is_ours).unwrap_or(HOME);
+    match &app.config.admin.token {
+        Some(token) if token.matches(form.get("token").trim().as_bytes()) => {
+            with_cookie(&issue(token, Moment::now()), LIFETIME_SECONDS, &headers, next)
+        }
+        _ => sign_in_page(&app, next)
+            .refusing(Problem::new(StatusCode::UNAUTHORIZED, "that is not the token in `admin.token`")),
+    }
+}
+
+pub async fn sign_out(headers: HeaderMap) -> Response {
+    with_cookie("", 0, &headers, HOME)
+}
+
+fn with_cookie(session: &str, seconds: i64, request: &HeaderMap, next: &str) -> Response {
+    // The listener speaks plain HTTP, but the browser tells when it reached it through TLS.
+    let secure = request.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
+    let secure = if secure { "; Secure" } else { "" };
+    let cookie = format!("{COOKIE}={session}; Max-Age={seconds}; Path=/admin; HttpOnly; SameSite=Strict{secure}");
+    ([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_ends_on_time_or_with_its_token_and_cannot_be_prolonged() {
+        let (token, at) = (Secret::from("one".to_owned()), Moment::from_seconds);
+        let session = issue(&token, at(1000));
+        assert!(is_valid(&session, &token, at(999 + LIFETIME_SECONDS)));
+        assert!(!is_valid(&session, &token, at(1000 + LIFETIME_SECONDS)));
+        assert!(!is_valid(&session, &Secret::from("another".to_owned()), at(1000)));
+        assert!(!is_valid(&format!("9{session}"), &token, at(1000)));
+    }
+}

@@ -1,0 +1,56 @@
+//! Where an item stands in a listing's `featured` order, with the boost that it has or one that it might have.
+
+use std::cmp::Reverse;
+
+use facetgate_shared::dictionary::{Dictionary, intersect};
+use facetgate_shared::route::Selection;
+
+use crate::model::Slot;
+use crate::snapshot::Snapshot;
+
+/// Items shown from the top of the listing.
+const TOP: usize = 12;
+
+pub struct Standing {
+    pub total: usize,
+    /// From 1; `None` if the item is not in the listing.
+    pub position: Option<usize>,
+    /// The top of the listing, and the item between its neighbours.
+    pub places: Vec<Place>,
+}
+
+#[derive(serde::Serialize)]
+pub struct Place {
+    pub slot: Slot,
+    position: usize,
+    score: i32,
+    pinned: bool,
+}
+
+/// `boost` stands in for the one that applies now.
+pub fn standing(snapshot: &Snapshot, selection: &Selection, item: Option<Slot>, boost: Option<i32>) -> Standing {
+    let filters: Vec<_> = selection.groups().filter_map(|group| snapshot.any_of(group)).collect();
+    let found = intersect(filters.iter().map(|items| &**items));
+    let pins = snapshot.pins(selection);
+    let score = |slot| match boost {
+        Some(boost) if item == Some(slot) => snapshot.counts[slot].popularity() + boost,
+        _ => snapshot.scores[slot],
+    };
+    let key = |slot: Slot| {
+        let pin = pins.iter().position(|&pinned| pinned == slot).unwrap_or(pins.len());
+        (pin as u32, Reverse(score(slot)), snapshot.id_ranks()[slot as usize], slot)
+    };
+    let mut keys: Vec<_> = found.as_deref().unwrap_or(&snapshot.live).iter().map(key).collect();
+    keys.sort_unstable();
+
+    let index = keys.iter().position(|&(.., slot)| item == Some(slot));
+    let shown =
+        keys.iter().enumerate().filter(|(at, _)| *at < TOP || index.is_some_and(|index| index.abs_diff(*at) <= 1));
+    let places = shown.map(|(at, &(_, Reverse(score), _, slot))| Place {
+        slot,
+        position: at + 1,
+        score,
+        pinned: pins.contains(&slot),
+    });
+    Standing { total: keys.len(), position: index.map(|index| index + 1), places: places.collect() }
+}
