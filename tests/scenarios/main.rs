@@ -1,8 +1,10 @@
 //! Stories about the real binary, real servers and the real Worker. One program, so that it links once.
 
+mod admin;
 mod audit;
 mod cluster;
 mod commands;
+mod console;
 mod controls;
 mod crawl;
 mod delivery;
@@ -12,6 +14,7 @@ mod escaping;
 mod guard;
 mod import;
 mod listings;
+mod merchandising;
 mod monitoring;
 mod search;
 mod small;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::form::{Form, lines_or_null, text_or_null};
 use super::items::row;
-use super::page::{Page, go_to, languages};
+use super::page::{Page, go_to, languages, refuse};
 use crate::app::App;
 use crate::catalog::patched;
 use crate::http::admin::items::{change_item, no_item, read_item};
@@ -27,10 +27,7 @@ pub async fn save_item(State(app): State<Arc<App>>, form: Form) -> Response {
     let change = |stored: Option<Item>| Ok(edited(stored.ok_or_else(no_item)?, &form, &fallback)?);
     match change_item(&app, id, &form.version(), change).await {
         Ok(_) => go_to("item", [("id", id), ("done", "saved")]),
-        Err(problem) => match read_item(&app, id).await {
-            Ok(stored) => page(&app, &stored, &form).refusing(problem),
-            Err(_) => form.unsaved().refusing(problem),
-        },
+        Err(problem) => refuse(&form, problem, read_item(&app, id).await.map(|stored| page(&app, &stored, &form))),
     }
 }
 

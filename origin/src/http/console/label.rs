@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::form::{Form, lines_or_null, text_or_null};
 use super::item::keep_plain;
-use super::page::{Page, go_to, languages};
+use super::page::{Page, go_to, languages, refuse};
 use crate::app::App;
 use crate::catalog::patched;
 use crate::http::admin::labels::{Address, change_label, no_value, read_label};
@@ -27,7 +27,7 @@ pub async fn save_label(State(app): State<Arc<App>>, form: Form) -> Response {
             let slug = saved.record.slug.unwrap_or_default();
             go_to("label", [("facet", form.get("facet")), ("value", &slug), ("done", "saved")])
         }
-        Err(problem) => page(&app, &form).await.unwrap_or_else(|_| form.unsaved()).refusing(problem),
+        Err(problem) => refuse(&form, problem, page(&app, &form).await),
     }
 }
 

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::form::Form;
 use super::label::edited;
-use super::page::{Page, go_to, languages};
+use super::page::{Page, go_to, languages, refuse};
 use crate::app::App;
 use crate::http::admin::labels::{Address, no_value, stage_label};
 use crate::http::admin::record::IfMatch;
@@ -62,7 +62,7 @@ pub async fn save_translations(State(app): State<Arc<App>>, form: Form) -> Respo
         }
         Err(problem) => {
             app.show_changes().await;
-            page(&app, &form).unwrap_or_else(|_| form.unsaved()).refusing(problem)
+            refuse(&form, problem, page(&app, &form))
         }
     }
 }

@@ -82,10 +82,11 @@ impl Page {
     }
 }
 
-impl Form {
-    /// Hands back what was typed, when the form itself cannot be shown again.
-    pub fn unsaved(&self) -> Page {
-        Page("problem.html", json!({ "typed": self.changes().collect::<Vec<_>>() }))
+/// Shows a refused form `again`. If its subject has gone, or the database, what was typed is still handed back.
+pub fn refuse(form: &Form, problem: Problem, again: Result<Page, Problem>) -> Response {
+    match again {
+        Ok(page) => page.refusing(problem),
+        Err(worse) => Page("problem.html", json!({ "typed": form.changes().collect::<Vec<_>>() })).refusing(worse),
     }
 }
 
@@ -99,7 +100,7 @@ pub async fn present(State(app): State<Arc<App>>, request: Request, next: Next) 
     let problem = response.extensions_mut().remove::<Problem>();
     let page = match (response.extensions_mut().remove::<Page>(), &problem) {
         (_, Some(_)) if !is_browser => None,
-        (None, Some(_)) => Some(Form::default().unsaved()),
+        (None, Some(_)) => Some(Page("problem.html", json!({ "typed": [] }))),
         (page, _) => page,
     };
     if let Some(Page(template, shown)) = page {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::form::{Form, Input};
 use super::item::heading;
 use super::items::in_slots;
-use super::page::{Page, go_to, languages};
+use super::page::{Page, go_to, languages, refuse};
 use super::standing::standing;
 use crate::app::App;
 use crate::http::admin::items::{change_item, no_item, read_item};
@@ -39,7 +39,7 @@ pub async fn save_ranking(State(app): State<Arc<App>>, form: Form) -> Response {
     let change = |stored: Option<Item>| Ok(ranked(stored.ok_or_else(no_item)?, &form, &snapshot)?);
     match change_item(&app, form.get("id"), &form.version(), change).await {
         Ok(_) => go_to("ranking", [("id", form.get("id")), ("listing", form.get("listing")), ("done", form.get("do"))]),
-        Err(problem) => page(&app, &form).await.unwrap_or_else(|_| form.unsaved()).refusing(problem),
+        Err(problem) => refuse(&form, problem, page(&app, &form).await),
     }
 }
 
