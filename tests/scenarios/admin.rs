@@ -134,6 +134,7 @@ async fn a_bad_request_is_a_problem_that_names_its_cause_and_changes_nothing() {
         (json!({ "boost": 1_000_001 }), "1000000"),
         (json!({ "published": "soon" }), "not a date"),
         (json!({ "pins": [{ "period": { "from": "2026-02-01", "until": "2026-01-01" } }] }), "later than"),
+        (json!({ "pins": [[]] }), "`pins`"),
         (json!({ "pins": vec![json!({}); 101] }), "100 pins"),
     ] {
         assert_problem(&origin.admin.put("/admin/items/a1", record.clone()).await, 422, mentions);

@@ -51,9 +51,9 @@ pub struct Item {
     #[serde(default, deserialize_with = "lenient::whole_number", skip_serializing_if = "Option::is_none")]
     pub boost: Option<i64>,
     /// When the boost applies.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "lenient::object", skip_serializing_if = "Option::is_none")]
     pub boost_period: Option<Period>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "lenient::objects", skip_serializing_if = "Option::is_none")]
     pub pins: Option<Vec<Pin>>,
     /// A withdrawn item is stored and exported, and on no page.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -68,6 +68,7 @@ pub struct Item {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[schema(examples(json!({ "from": "2026-11-27", "until": "2026-11-30T18:00:00Z" })))]
 pub struct Period {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from: Option<Moment>,
@@ -87,7 +88,7 @@ pub struct Pin {
     #[serde(default)]
     #[schema(maximum = 65535)]
     pub position: u16,
-    #[serde(default, skip_serializing_if = "Period::is_always")]
+    #[serde(default, deserialize_with = "lenient::object", skip_serializing_if = "Period::is_always")]
     pub period: Period,
 }
 

@@ -1,7 +1,7 @@
 //! Field readers for JSON as other programs write it: `7` for `"7"`, one value for a list, `null` for nothing.
 
 use indexmap::IndexMap;
-use serde::de::Error;
+use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
@@ -41,6 +41,17 @@ pub(super) fn lists_by_name<'de, D: Deserializer<'de>>(from: D) -> Result<IndexM
 
 pub(super) fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(from)?.unwrap_or_default())
+}
+
+/// As serde would, except that it would also take a list for a struct, field by field.
+pub(super) fn object<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<T, D::Error> {
+    let json = Option::deserialize(from)?.map_or(Value::Null, Value::Object);
+    serde_json::from_value(json).map_err(D::Error::custom)
+}
+
+pub(super) fn objects<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<Option<Vec<T>>, D::Error> {
+    let read = |all: Vec<Value>| all.into_iter().map(object).collect::<Result<_, _>>();
+    Option::deserialize(from)?.map(read).transpose().map_err(D::Error::custom)
 }
 
 /// Accepts `3`, `3.0` and `"3"`.

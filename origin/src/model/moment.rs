@@ -8,9 +8,10 @@ use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-/// A point in time to the second, in UTC. A date alone is its midnight, and prints as a date.
+/// A point in time to the second, in UTC, like `2026-01-31T09:30:00Z`.
+/// A date alone is its midnight, and prints as a date.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema)]
-#[schema(value_type = String, examples("2026-01-31", "2026-01-31T09:30:00Z"))]
+#[schema(value_type = String)]
 #[serde(try_from = "String", into = "String")]
 pub struct Moment(Timestamp);
 

@@ -64,6 +64,12 @@ impl Renderer {
         Ok(renderer)
     }
 
+    /// In that language itself, where the theme has its wording.
+    pub fn language_name(&self, language: LanguageId) -> &str {
+        let edition = &self.editions[language];
+        edition.wording.get("language_name").unwrap_or(&edition.tag)
+    }
+
     /// A hash of what shapes the dictionary file beside the catalog and its rules.
     pub fn dictionary_seed(&self, config: &Config) -> u64 {
         self.notices.iter().fold(config.edge.dictionary_kb as u64, |seed, notice| {

@@ -68,10 +68,12 @@ pub async fn patch_item(
     State(app): State<Arc<App>>,
     id: Id,
     if_match: IfMatch,
-    Object(patch): Object,
+    patch: Object,
 ) -> Result<Versioned<Item>, Problem> {
     let fallback = language_key(&app.config.site.languages[0]);
-    change_item(&app, &id?, &if_match, |stored| Ok(patched(&stored.ok_or_else(no_item)?, patch, &fallback)?)).await
+    let Path(id) = id?;
+    let Object(patch) = patch.with_default("id", &id);
+    change_item(&app, &id, &if_match, |stored| Ok(patched(&stored.ok_or_else(no_item)?, patch, &fallback)?)).await
 }
 
 /// Delete an item and its counts

@@ -105,11 +105,13 @@ pub async fn patch_label(
     State(app): State<Arc<App>>,
     names: Names,
     if_match: IfMatch,
-    Object(patch): Object,
+    patch: Object,
 ) -> Result<Versioned<Label>, Problem> {
     let fallback = language_key(&app.config.site.languages[0]);
     change_label(&app, &Address::of(names)?, &if_match, |stored| {
-        Ok(patched(&stored.ok_or_else(no_value)?, patch, &fallback)?)
+        let stored = stored.ok_or_else(no_value)?;
+        let Object(patch) = patch.with_default("facet", &stored.facet).with_default("value", &stored.value);
+        Ok(patched(&stored, patch, &fallback)?)
     })
     .await
 }

@@ -6,6 +6,7 @@ use utoipa::OpenApi;
 use super::public_api::PublicApi;
 use crate::config::Config;
 use crate::http::problem::Problem;
+use crate::model::MAX_BOOST;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -108,6 +109,8 @@ fn add_request_schemas(schemas: &mut Value, config: &Config) {
     let scalar = json!({ "type": ["string", "number", "boolean", "null"] });
     let list = json!({ "anyOf": [{ "type": "array", "items": scalar }, scalar] });
     let whole = json!({ "type": ["integer", "string", "null"], "pattern": r"^\s*[+-]?[0-9]+(\.0)*\s*$" });
+    let (mut boost, mut count) = (whole.clone(), whole);
+    (boost["minimum"], boost["maximum"], count["minimum"]) = (json!(-MAX_BOOST), json!(MAX_BOOST), json!(0));
     let text = json!({ "type": ["string", "object", "integer", "null"], "additionalProperties": { "type": ["string", "null"] } });
     let name = json!({ "type": ["string", "null"] });
     let known: Map<_, _> = config.facets.iter().map(|facet| (facet.name.clone(), list.clone())).collect();
@@ -115,7 +118,7 @@ fn add_request_schemas(schemas: &mut Value, config: &Config) {
     let item = json!({
         "id": scalar, "title": text, "description": text, "facets": facets,
         "keywords": { "anyOf": [list, { "type": "object", "additionalProperties": list }] },
-        "fields": { "type": ["object", "null"] }, "boost": whole, "views": whole, "uses": whole,
+        "fields": { "type": ["object", "null"] }, "boost": boost, "views": count, "uses": count,
         "pins": { "type": ["array", "null"], "items": reference("PinChange") },
     });
     let label = json!({ "facet": name, "value": scalar, "label": text, "aliases": list });

@@ -10,7 +10,7 @@ use super::page::grouped;
 const WIDTH: f64 = 600.0;
 const HEIGHT: f64 = 160.0;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Unit {
     Count,
     Rate,
@@ -64,17 +64,18 @@ impl Timeline {
         WIDTH * (1.0 - self.ages[reading] / (self.minutes * 60.0))
     }
 
-    pub fn lines(&self, unit: Unit, all: Vec<Series>) -> Value {
-        let top = ceiling(unit, all.iter().flat_map(|series| series.points.iter().flatten().copied()));
+    /// The axis reaches at least to `least`, so that noise under it looks like noise.
+    pub fn lines(&self, unit: Unit, least: f64, all: Vec<Series>) -> Value {
+        let top = ceiling(all.iter().flat_map(|series| series.points.iter().flatten().copied()).chain([least]));
         let line = |series: &Series| {
-            let (mut path, mut joined) = (String::new(), false);
-            for (step, point) in series.points.iter().enumerate() {
-                if let Some(figure) = point {
-                    // `h0` makes a dot of a point that has no neighbour.
-                    let (pen, x, y) = (if joined { 'L' } else { 'M' }, self.x(step + 1), HEIGHT * (1.0 - figure / top));
-                    let _ = write!(path, "{pen}{x:.1} {y:.1}h0");
-                }
-                joined = point.is_some();
+            let mut path = String::new();
+            for (step, figure) in series.points.iter().enumerate().filter_map(|(step, point)| Some((step, (*point)?))) {
+                let (start, end, y) = (self.x(step), self.x(step + 1), HEIGHT * (1.0 - figure / top));
+                // A line starts level, so that even one of a single step can be seen.
+                let _ = match series.points[..step].last() {
+                    Some(Some(_)) => write!(path, "L{end:.1} {y:.1}"),
+                    _ => write!(path, "M{start:.1} {y:.1}H{end:.1}"),
+                };
             }
             path
         };
@@ -84,7 +85,7 @@ impl Timeline {
     /// A bar for each step, with the series stacked.
     pub fn bars(&self, unit: Unit, all: Vec<Series>) -> Value {
         let steps = self.ages.len().saturating_sub(1);
-        let top = ceiling(unit, (0..steps).map(|step| all.iter().filter_map(|series| series.points[step]).sum()));
+        let top = ceiling((0..steps).map(|step| all.iter().filter_map(|series| series.points[step]).sum()));
         let mut floors = vec![HEIGHT; steps];
         let layer = |series: &Series| {
             let mut path = String::new();
@@ -113,9 +114,9 @@ fn chart(kind: &str, unit: Unit, top: f64, all: &[Series], paths: Vec<String>) -
 }
 
 /// A round number at or over every figure.
-fn ceiling(unit: Unit, figures: impl Iterator<Item = f64>) -> f64 {
+fn ceiling(figures: impl Iterator<Item = f64>) -> f64 {
     let highest = figures.fold(0.0, f64::max);
-    if unit == Unit::Share || highest == 0.0 {
+    if highest == 0.0 {
         return 1.0;
     }
     let power = 10_f64.powf(highest.log10().floor());

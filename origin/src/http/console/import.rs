@@ -9,6 +9,7 @@ use axum::extract::multipart::MultipartRejection;
 use axum::extract::{Multipart, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use facetgate_shared::slug::fold;
 use indicatif::ProgressBar;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -144,7 +145,15 @@ async fn run(app: &Arc<App>, upload: &Arc<Upload>, dry_run: bool, force: bool) -
         let open = |(name, path): &(String, TempPath)| read::open(path, name, &app.config, &ProgressBar::hidden());
         let opened = upload.files.iter().map(open).collect::<anyhow::Result<Vec<_>>>()?;
         let (mut sample, language) = (Vec::new(), languages(&app).remove(0));
+        // Those that no item has so far; `None` until there is an item.
+        let mut unfilled = None;
         let records = opened.into_iter().flatten().inspect(|located| {
+            if let Ok(Located { record: Record::Item(item), .. }) = located {
+                let fills =
+                    |name: &str| item.facets.iter().any(|(facet, values)| fold(facet) == name && !values.is_empty());
+                let all = || Vec::from_iter(app.config.facets.iter().map(|facet| &facet.name));
+                unfilled.get_or_insert_with(all).retain(|name| !fills(name));
+            }
             if sample.len() < SAMPLE_RECORDS {
                 sample.extend(located.iter().map(|located| as_read(located, &language)));
             }
@@ -153,7 +162,7 @@ async fn run(app: &Arc<App>, upload: &Arc<Upload>, dry_run: bool, force: bool) -
         let summary = runtime.block_on(app.catalog.import(records, options))?;
         let names: Vec<_> = upload.files.iter().map(|(name, _)| name).collect();
         anyhow::Ok(json!({
-            "upload": upload.id, "files": names, "summary": summary, "sample": sample,
+            "upload": upload.id, "files": names, "summary": summary, "sample": sample, "unfilled": unfilled,
             "needs_force": summary.removed > summary.changed + summary.unchanged,
         }))
     };

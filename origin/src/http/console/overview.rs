@@ -20,7 +20,6 @@ pub async fn show_overview(State(Console { app, history, .. }): State<Console>) 
     let shown = json!({
         "minutes": funnel.timeline.minutes as u32,
         "items": snapshot.total(),
-        "revision": snapshot.head.revision,
         "requests": Unit::Count.write(Some(funnel.readings.rises("verdicts_total", &[]).iter().sum())),
         "verdicts": funnel.verdicts(),
         "hit_rates": funnel.hit_rates(&app),
@@ -63,7 +62,7 @@ impl Funnel {
             let served = added(lookups(&[("outcome", "hit")]), lookups(&[("outcome", "stale")]));
             all.push(ratio(name, &served, &lookups(&[]), Unit::Share));
         }
-        self.timeline.lines(Unit::Share, all)
+        self.timeline.lines(Unit::Share, 1.0, all)
     }
 
     fn latency(&self) -> Value {
@@ -79,7 +78,7 @@ impl Funnel {
             }
         };
         let shares = [("Median", 0.5), ("95th percentile", 0.95), ("99th percentile", 0.99)];
-        self.timeline.lines(Unit::Seconds, shares.map(series).into())
+        self.timeline.lines(Unit::Seconds, 0.001, shares.map(series).into())
     }
 
     fn backends(&self, app: &App) -> Value {
@@ -117,7 +116,7 @@ impl Funnel {
             let figure = Unit::Seconds.write(levels.last().copied());
             Series { name: name.into(), figure, points: levels.into_iter().skip(1).map(Some).collect() }
         });
-        self.timeline.lines(Unit::Seconds, series.collect())
+        self.timeline.lines(Unit::Seconds, 2.0, series.collect())
     }
 
     /// Each step's rise a second, and their total.

@@ -106,7 +106,10 @@ pub async fn present(State(app): State<Arc<App>>, request: Request, next: Next) 
     if let Some(Page(template, shown)) = page {
         let (site, languages) = (&app.config.site, languages(&app));
         let name = site.name.get(&languages[0], &languages[0]).unwrap_or_default();
-        let frame = json!({ "site": { "name": name, "url": site.url, "languages": languages }, "problem": problem, "done": done });
+        let names: Vec<_> = (0..languages.len()).map(|language| app.site.renderer.language_name(language)).collect();
+        let by_key: std::collections::BTreeMap<_, _> = languages.iter().zip(&names).collect();
+        let site = json!({ "name": name, "url": site.url, "languages": languages, "language_names": names, "name_of": by_key });
+        let frame = json!({ "site": site, "problem": problem, "done": done });
         let context = context! { ..Serde(shown), ..Serde(frame) };
         match TEMPLATES.get_template(template).and_then(|template| template.render(context)) {
             Ok(html) => *response.body_mut() = html.into(),
