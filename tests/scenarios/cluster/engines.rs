@@ -11,6 +11,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use super::{EMBEDDED, all_list, on_server, serving, small_site};
+use crate::search;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn three_origins_on_postgres_equal_the_model_on_either_engine() {
@@ -50,6 +51,16 @@ async fn opensearch_beside_sqlite_equals_the_model() {
             }
         }
     }
+}
+
+#[tokio::test]
+async fn opensearch_finds_what_people_mean() {
+    let site = Site::new(search::CONFIG).set("cache.page_mb", 0).set("search.url", OpenSearch::shared().await.url());
+    let site = site.with_records(&search::records());
+    let origin = site.serve().await;
+    origin.indexed_since(Instant::now()).await;
+    on_server(&origin, async || search::check(&origin).await).await;
+    search::check_edits(&origin, &origin.admin).await;
 }
 
 /// With no text index of its own, an origin answers 503 when the server is slow.
