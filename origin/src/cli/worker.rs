@@ -34,8 +34,6 @@ pub fn run(path: &Path, options: &Options) -> Result<()> {
         ['\'', '`', '"'].into_iter().find(|quote| !value.contains(*quote)).map(|quote| format!("{quote}{value}{quote}"))
     };
     println!("ORIGIN_URL={origin_url}");
-    // Also when false, because a deployment keeps the variables of the one before.
-    println!("GUARD={is_guard}");
     // Locally a request's own URL is the Worker's.
     if !options.deploy && (is_guard || !config.site.pass.is_empty()) {
         println!("SITE_URL={}", config.edge.site_url.as_ref().unwrap_or(&config.site.url));
@@ -46,6 +44,8 @@ pub fn run(path: &Path, options: &Options) -> Result<()> {
             quoted(&secret).context("`edge.secret` has every kind of quote in it; choose another")?
         );
     }
+    // Also when false, because a deployment keeps the variables of the one before.
+    println!("GUARD={is_guard}");
     Ok(())
 }
 
