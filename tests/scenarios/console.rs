@@ -1,6 +1,7 @@
 //! The console: stories in a real browser (`tests/node/console.mjs`), and its guards over plain HTTP.
 
-use facetgate_tests::{Client, Origin, Reply, Site, TOKEN, run_node};
+use facetgate_tests::servers::Valkey;
+use facetgate_tests::{Client, Origin, Reply, Site, TOKEN, eventually, run_node};
 use reqwest::Method;
 use serde_json::json;
 
@@ -191,4 +192,33 @@ async fn an_edit_of_an_item_that_was_deleted_meanwhile_is_handed_back() {
     let reply =
         send(&browser, "/admin/console/item?id=gone", &[("title.en", "An hour's work"), ("was.title.en", "")]).await;
     assert!(reply.status == 404 && reply.text().contains("An hour&#39;s work"), "{}", reply.text());
+}
+
+#[tokio::test]
+async fn a_boost_does_not_overwrite_one_that_was_saved_meanwhile() {
+    let site = small::site();
+    let origin = site.serve().await;
+    let browser = signed_in(&origin).await.with("accept", "text/html");
+    let read = origin.admin.get("/admin/items/a1").await;
+    origin.admin.patch("/admin/items/a1", json!({ "boost": 7 })).await.ok();
+    let form = [("id", "a1"), ("version", read.header("etag")), ("do", "boost"), ("boost", "42"), ("was.boost", "0")];
+    let refused = send(&browser, "/admin/console/ranking", &form).await;
+    assert!(refused.status == 412 && refused.text().contains("name=\"boost\" value=\"42\""), "{}", refused.text());
+    assert_eq!(origin.admin.get("/admin/items/a1").await.json()["boost"], 7);
+}
+
+#[tokio::test]
+async fn the_overview_shows_a_backend_that_has_gone_down() {
+    let mut valkey = Valkey::start().await;
+    let site = small::site().set("redis.url", valkey.url());
+    let origin = site.serve().await;
+    let operator = signed_in(&origin).await;
+    let overview = async || operator.get("/admin/").await.ok().text();
+    assert!(!overview().await.contains(">down<"));
+    valkey.kill();
+    eventually("the overview says that Redis is down", async || {
+        origin.post("/api/count/views/a1").await;
+        overview().await.contains("<strong>Redis</strong> <span class=\"badge bad\">down<")
+    })
+    .await;
 }

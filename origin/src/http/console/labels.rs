@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use anyhow::Context;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
@@ -34,8 +35,13 @@ fn is_missing(value: &Value, language: &str, fallback: &str) -> bool {
     language != fallback && value.label.as_ref().and_then(|label| label.translation(language)).is_none()
 }
 
-pub async fn show_coverage(State(app): State<Arc<App>>) -> Page {
-    let (snapshot, languages) = (app.follower.snapshot(), languages(&app));
+/// Off the threads that serve visitors, because it looks at every label in every language.
+pub async fn show_coverage(State(app): State<Arc<App>>) -> Result<Page, Problem> {
+    Ok(tokio::task::spawn_blocking(move || coverage(&app)).await.context("cannot count the labels")?)
+}
+
+fn coverage(app: &App) -> Page {
+    let (snapshot, languages) = (app.follower.snapshot(), languages(app));
     let fallback = &languages[0];
     let facets = app.config.facets.iter().enumerate().map(|(id, facet)| {
         let missing = |language: &String| {
