@@ -118,7 +118,7 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
         let mut pause = Duration::from_millis(4);
         for round in 0.. {
             let asked_at = Instant::now();
-            let Some(claims) = self.claim(&waiting, sharing.as_ref()).await else {
+            let Some(claims) = self.claim(&waiting, sharing.as_ref(), give_up_at - asked_at).await else {
                 return self.load(waiting.into_iter().map(|ticket| (ticket, None)).collect(), &loader).await;
             };
             let mut ours = Vec::new();
@@ -159,12 +159,12 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
     }
 
     /// `None` without Redis, or while it fails.
-    async fn claim(&self, tickets: &[Ticket<V>], sharing: Option<&Sharing>) -> Option<Vec<Claim>> {
+    async fn claim(&self, tickets: &[Ticket<V>], sharing: Option<&Sharing>, patience: Duration) -> Option<Vec<Claim>> {
         let Sharing { redis, namespace } = sharing?;
         let key = |Ticket { wanted: (key, version), .. }: &Ticket<V>| {
             format!("{namespace}:{{{}:{key}}}:{version:016x}", self.name)
         };
-        redis.claim(tickets.iter().map(key).collect(), self.margin()).await.ok()
+        redis.claim(tickets.iter().map(key).collect(), self.margin(), patience).await.ok()
     }
 
     async fn load(&self, tickets: Vec<(Ticket<V>, Option<Lock>)>, loader: &impl Loader<V>) {

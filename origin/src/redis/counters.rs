@@ -4,13 +4,10 @@
 //! `increments`. A sorted set holds each counter under the increment that last touched it, so a flush
 //! reads only what changed.
 
-use std::time::Duration;
-
-use super::{DEADLINE, Redis, test_write};
+use super::{BACKGROUND_DEADLINE, DEADLINE, Redis, test_write};
 use crate::backend::Unavailable;
 use crate::store::Reading;
 
-const FLUSH_DEADLINE: Duration = Duration::from_secs(2);
 /// Counters in one reading.
 const READING_SIZE: usize = 2000;
 
@@ -72,7 +69,7 @@ impl Redis {
 
     pub async fn generation(&self, site: &str) -> Result<Option<String>, Unavailable> {
         let [hash, _] = keys(site);
-        self.call(FLUSH_DEADLINE, |mut connection| async move {
+        self.call(BACKGROUND_DEADLINE, |mut connection| async move {
             redis::cmd("HGET").arg(hash).arg("generation").query_async(&mut connection).await
         })
         .await
@@ -88,7 +85,7 @@ impl Redis {
         let [hash, changed] = keys(site);
         let keys = [hash.as_str(), &changed];
         let (through, counters): (i64, Vec<(String, i64)>) = self
-            .call(FLUSH_DEADLINE, |connection| connection.eval(READ, &keys, (generation, flushed, READING_SIZE)))
+            .call(BACKGROUND_DEADLINE, |connection| connection.eval(READ, &keys, (generation, flushed, READING_SIZE)))
             .await?;
         let more = counters.len() == READING_SIZE;
         Ok((Reading { generation: generation.to_owned(), through, counters }, more))

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 
-use super::{DEADLINE, Redis};
+use super::{BACKGROUND_DEADLINE, DEADLINE, Redis};
 use crate::backend::Unavailable;
 
 /// How long a holder that dies keeps the others from loading. Well over any loader's deadline.
@@ -43,11 +43,16 @@ fn lock_key(key: &str) -> String {
 
 impl Redis {
     /// For each key, the entry if it has more than `margin` left, else a try at its lock.
-    pub async fn claim(self: &Arc<Self>, keys: Vec<String>, margin: Duration) -> Result<Vec<Claim>, Unavailable> {
+    pub async fn claim(
+        self: &Arc<Self>,
+        keys: Vec<String>,
+        margin: Duration,
+        patience: Duration,
+    ) -> Result<Vec<Claim>, Unavailable> {
         let token: u64 = rand::random();
         let arguments = (margin.as_millis() as u64, token, LOCK_LEASE.as_millis() as u64);
         let answers: Vec<(i64, Vec<u8>)> = self
-            .call(DEADLINE, |connection| {
+            .call(patience.clamp(DEADLINE, BACKGROUND_DEADLINE), |connection| {
                 try_join_all(keys.iter().map(move |key| {
                     let connection = connection.clone();
                     async move { connection.eval(CLAIM, &[key, &lock_key(key)], arguments).await }
@@ -78,7 +83,7 @@ impl Drop for Lock {
             runtime.spawn(async move {
                 let lock = lock_key(&key);
                 let keys = [key.as_str(), &lock];
-                redis.call(DEADLINE, |connection| connection.eval::<()>(RELEASE, &keys, arguments)).await
+                redis.call(BACKGROUND_DEADLINE, |connection| connection.eval::<()>(RELEASE, &keys, arguments)).await
             });
         }
     }

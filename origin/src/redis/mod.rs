@@ -20,6 +20,8 @@ use crate::metrics::Metrics;
 
 /// For calls that a request waits for. Nothing needs Redis, so it gets little patience.
 const DEADLINE: Duration = Duration::from_millis(250);
+/// For the rest. On a busy instance a short one would pass, and each instance would then load for itself.
+const BACKGROUND_DEADLINE: Duration = Duration::from_secs(2);
 const CONCURRENCY: usize = 4096;
 
 type Connecting = Shared<BoxFuture<'static, Result<Connection, Arc<str>>>>;

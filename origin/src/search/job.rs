@@ -6,7 +6,7 @@ use std::time::Duration;
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{LanguageId, Lexicon, Listing, ValueId};
 
-use super::{Class, Finder, Search, embedded};
+use super::{Class, Finder, SMALL_CATALOG, Search, embedded};
 use crate::backend::{Cause, Unavailable};
 use crate::cache::Loader;
 use crate::snapshot::{Hits, Question, Snapshot};
@@ -18,6 +18,8 @@ const SHORT_DEADLINE: Duration = Duration::from_millis(500);
 const LONG_DEADLINE: Duration = Duration::from_millis(1200);
 /// A query that has waited this long for a thread is part of a flood.
 const QUEUE_LIMIT: Duration = Duration::from_millis(750);
+/// An indexable page is better late than refused: crawlers slow down for the whole site after a 503.
+const INDEXABLE_QUEUE_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
 pub(super) struct Job(pub Arc<Task>);
@@ -54,6 +56,9 @@ impl Job {
             }
         }
         search.embedded_queries.inc();
+        if !has_text && self.0.finder.is_none() && snapshot.total() <= SMALL_CATALOG {
+            return Ok(embedded::answer(snapshot, &self.0.question(None, None)));
+        }
         self.on_thread(|task| {
             let (text, only) = task.words();
             embedded::answer(&task.snapshot, &task.question(text.as_ref(), only.as_deref()))
@@ -70,7 +75,8 @@ impl Job {
             task.listing.has_indexable_shape(task.snapshot.names().rules()),
         );
         let turns = &task.search.turns[class as usize];
-        let turn = tokio::time::timeout(QUEUE_LIMIT, turns.clone().acquire_owned()).await.map_err(|_| busy)?;
+        let limit = if class == Class::Indexable { INDEXABLE_QUEUE_LIMIT } else { QUEUE_LIMIT };
+        let turn = tokio::time::timeout(limit, turns.clone().acquire_owned()).await.map_err(|_| busy)?;
         let run = move || {
             let _turn = turn;
             work(&task)

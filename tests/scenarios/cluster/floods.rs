@@ -87,7 +87,7 @@ async fn a_flood_of_distinct_searches_fails_no_indexable_page() {
     let flood = Traffic::start(origin.clone(), 200, Duration::ZERO, search);
     flood.more(300).await;
     let indexable = |n: usize| if n.is_multiple_of(2) { item(n) } else { format!("/de/catalog?page={}", 2 + n % 10) };
-    Traffic::burst(origin, 8, 120, indexable).await.assert_all(200);
+    Traffic::burst(origin, 150, 450, indexable).await.assert_all(200);
     let searches = flood.stop().await;
     assert_eq!(searches.count(200) + searches.count(503), searches.0.len());
 }
