@@ -116,7 +116,7 @@ impl Backend {
         }
     }
 
-    pub fn is_open(&self) -> bool {
+    fn is_open(&self) -> bool {
         *self.failures.lock() >= FAILURES_TO_OPEN
     }
 

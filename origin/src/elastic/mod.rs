@@ -55,10 +55,6 @@ impl Elastic {
         self.backend.watch(probe).await;
     }
 
-    pub fn is_failing(&self) -> bool {
-        self.backend.is_open()
-    }
-
     /// The name that searches and writes go to. Instances with other settings have another, and an index of their own.
     pub fn alias(&self, snapshot: &Snapshot) -> String {
         format!("{}-{:08x}-v{INDEX_FORMAT}-{:08x}", snapshot.site, snapshot.head.epoch as u32, self.shape)

@@ -21,6 +21,8 @@ const RENEWAL: Duration = Duration::from_millis(750);
 const SWEEP_STEP: Slot = 500;
 /// A sweep rests at least this many times as long as it ran, so that a large catalog is not always sweeping.
 const SWEEP_REST: u32 = 4;
+/// Between checks that the index is still there: a server may come back without its data.
+const LOOK_INTERVAL: Duration = Duration::from_secs(5);
 /// An index outlasts its lease by this long, so that it survives the handovers of a rolling restart.
 const INDEX_GRACE: Duration = Duration::from_secs(60);
 
@@ -123,13 +125,14 @@ impl Leader {
         let config = &self.follower.config;
         // Each push of counts ends every cached listing, and their order may lag.
         let count_interval = config.cache.ttl() / 4;
+        let mut looked_at = Instant::now();
         let (mut pushed_at, mut sweep) = (Instant::now(), Sweep { due_at: Instant::now(), next_slot: 0 });
         loop {
             let snapshot = self.follower.snapshot();
             ensure!(self.elastic.alias(&snapshot) == alias, "a new epoch has begun");
-            if self.elastic.is_failing() {
+            if looked_at.elapsed() >= LOOK_INTERVAL {
                 ensure!(self.sync().exists(alias).await?, "the index is gone");
-                sleep(POLL_INTERVAL).await;
+                looked_at = Instant::now();
             }
             let counts_due =
                 snapshot.head.count_sequence > marker.count_sequence && pushed_at.elapsed() >= count_interval;

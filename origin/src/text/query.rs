@@ -172,8 +172,9 @@ impl Analyzer {
         // A wrong digit makes another product number, not a typo.
         let edits = match word.chars().count() {
             _ if word.contains(char::is_numeric) => None,
-            3..=8 => Some(1),
-            9..=30 => Some(2),
+            // Two edits in a very long word would cost a search server seconds.
+            3..=8 | 19..=30 => Some(1),
+            9..=18 => Some(2),
             _ => None,
         };
         Word { typed: Clause::Any(ways), mistyped: edits.map(|edits| near(word, edits)) }
