@@ -31,9 +31,9 @@ pub fn is_word_character(c: char) -> bool {
     if c.is_ascii() { c.is_ascii_alphanumeric() } else { matches!(c.general_category_group(), Letter | Mark | Number) }
 }
 
-/// Whether `name` can stand in a URL as a language, base, facet, slug or alias.
+/// Whether `name` can stand in a URL as a language, base, facet, slug or alias. Such a name is safe in HTML as it is.
 pub fn is_url_name(name: &str) -> bool {
-    let reserved = |c: char| c.is_whitespace() || c.is_control() || "/\\,?#%&=[]".contains(c);
+    let reserved = |c: char| c.is_whitespace() || c.is_control() || r#"/\,?#%&=[]<>"'"#.contains(c);
     !matches!(name, "" | "." | "..") && !name.contains(reserved) && fold(name) == name
 }
 

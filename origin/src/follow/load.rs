@@ -13,7 +13,7 @@ use crate::snapshot::{Builder, Snapshot, Values};
 use crate::store::{Head, ItemRow, Lease, Reader};
 use crate::text::TextIndex;
 
-const BATCH: usize = 2000;
+const BATCH: usize = 500;
 const POLL_DEADLINE: Duration = Duration::from_secs(2);
 const READ_DEADLINE: Duration = Duration::from_secs(10);
 

@@ -97,11 +97,12 @@ impl Sheet<'_> {
         write(&Click { choice, kept: rest.of_facet(choice.facet), adds: false, link: indexable.then(|| rest.clone()) });
     }
 
+    /// Slugs need no escaping: none has a character that means something in HTML.
     fn push_control(&self, out: &mut String, fragment: &Fragment, click: &Click, count: u32) {
         let value = click.choice.value;
         fragment.write(out, |blank, out| match blank {
-            Blank::Label => push_html(out, self.labels.get(value)),
-            Blank::Slug => push_html(out, self.names.slug(value)),
+            Blank::Label => out.push_str(self.labels.html.get(value)),
+            Blank::Slug => out.push_str(self.names.slug(value)),
             Blank::Count => push_number(out, count),
             Blank::Href => {
                 out.push_str(&self.edition.home);
@@ -109,10 +110,10 @@ impl Sheet<'_> {
             }
             // As a parameter, this replaces the facet in the form's path.
             Blank::Value => {
-                push_slugs(out, click.kept, self.names, push_html);
+                push_slugs(out, click.kept, self.names, String::push_str);
                 if click.adds {
                     out.push_str(if click.kept.is_empty() { "" } else { "," });
-                    push_html(out, self.names.slug(value));
+                    out.push_str(self.names.slug(value));
                 }
             }
             _ => {}

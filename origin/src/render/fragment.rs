@@ -78,6 +78,7 @@ impl Fragment {
     }
 
     /// Appends the text. `fill` appends what goes in a blank, and must escape it.
+    #[inline]
     pub fn write(&self, out: &mut String, mut fill: impl FnMut(Blank, &mut String)) {
         let mut written = 0;
         for &(at, blank) in &self.blanks {

@@ -139,7 +139,7 @@ impl Renderer {
             let selected = listing.selection.of_facet(facet);
             let value = |&(value, count)| FacetValue {
                 value: names.slug(value),
-                label: labels.get(value),
+                label: labels.plain.get(value),
                 count,
                 selected: selected.iter().any(|choice| choice.value == value),
             };

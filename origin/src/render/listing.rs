@@ -36,8 +36,7 @@ pub(super) struct Sheet<'a> {
     suffix: String,
     /// Where the query starts in `suffix`.
     path_length: usize,
-    /// Escaped already.
-    heading: String,
+    title: String,
 }
 
 impl Renderer {
@@ -48,22 +47,23 @@ impl Renderer {
         page.listing.selection.push_path(&mut suffix, names);
         let path_length = suffix.len();
         page.listing.push_query(&mut suffix);
-        let mut sheet = Sheet {
-            page,
-            names,
-            edition,
-            labels: &labels,
-            site_url: &self.site_url,
-            suffix,
-            path_length,
-            heading: String::new(),
-        };
-        push_html(&mut sheet.heading, &heading(page, edition, &labels, false));
+        let title = title(page, edition, &labels);
+        let sheet =
+            Sheet { page, names, edition, labels: &labels, site_url: &self.site_url, suffix, path_length, title };
 
         let mut html = String::with_capacity(32 * 1024);
         edition.layout.get([page.indexable, false]).write(&mut html, |blank, out| sheet.fill(blank, out));
         html
     }
+}
+
+fn title(page: &ListingPage, edition: &Edition, labels: &Labels) -> String {
+    let mut title = heading(page, edition, labels, true);
+    if page.listing.page > 1 {
+        title
+            .extend([" – ", &edition.wording["page"].replace("{page}", itoa::Buffer::new().format(page.listing.page))]);
+    }
+    title + " – " + &edition.site_name
 }
 
 /// The search and the filters in words. `in_full` names the facets too, which keeps titles distinct.
@@ -78,7 +78,7 @@ fn heading(page: &ListingPage, edition: &Edition, labels: &Labels, in_full: bool
             heading.extend([&edition.facets[group[0].facet].label, ": "]);
         }
         for (position, choice) in group.iter().enumerate() {
-            heading.extend([if position > 0 { ", " } else { "" }, labels.get(choice.value)]);
+            heading.extend([if position > 0 { ", " } else { "" }, labels.plain.get(choice.value)]);
             if in_full && labels.is_ambiguous(choice.value) {
                 heading.extend([" (", page.snapshot.names().slug(choice.value), ")"]);
             }
@@ -91,9 +91,9 @@ impl Sheet<'_> {
     pub fn fill(&self, blank: Blank, out: &mut String) {
         let ListingPage { listing, hits, cards, snapshot, .. } = self.page;
         match blank {
-            Blank::Title => push_html(out, &self.title()),
+            Blank::Title => push_html(out, &self.title),
             Blank::Description => {
-                push_html(out, &self.title());
+                push_html(out, &self.title);
                 out.push_str(". ");
                 push_html(
                     out,
@@ -122,7 +122,7 @@ impl Sheet<'_> {
                 ];
                 self.edition.listing[listing.sort as usize].get(shape).write(out, |blank, out| self.fill(blank, out));
             }
-            Blank::Heading => out.push_str(&self.heading),
+            Blank::Heading => push_html(out, &heading(self.page, self.edition, self.labels, false)),
             Blank::Total => push_number(out, hits.total),
             Blank::Cards => cards.iter().for_each(|card| card.write(out, &snapshot.counts[card.slot])),
             Blank::Chips => self.push_chips(out),
@@ -140,23 +140,12 @@ impl Sheet<'_> {
         &self.suffix[..self.path_length]
     }
 
-    fn title(&self) -> String {
-        let mut title = heading(self.page, self.edition, self.labels, true);
-        if self.page.listing.page > 1 {
-            title.extend([
-                " – ",
-                &self.edition.wording["page"].replace("{page}", itoa::Buffer::new().format(self.page.listing.page)),
-            ]);
-        }
-        title + " – " + &self.edition.site_name
-    }
-
     /// Written by hand for speed: beside the name it holds only printed URLs, which need no escaping.
     fn push_structured_data(&self, out: &mut String) {
         let ListingPage { listing, hits, cards, snapshot, .. } = self.page;
         let root = [self.site_url, &self.edition.home];
         out.push_str(r#"{"@context":"https://schema.org","@type":"CollectionPage","name":"#);
-        push_script_json(out, &self.title());
+        push_script_json(out, &self.title);
         out.extend([r#","inLanguage":""#, &self.edition.tag, r#"","url":""#, root[0], root[1], &self.suffix]);
         out.push_str(r#"","mainEntity":{"@type":"ItemList","numberOfItems":"#);
         push_number(out, hits.total);

@@ -1,11 +1,11 @@
 //! The embedded index: tantivy, in memory, holding terms and postings and nothing else.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 use roaring::RoaringBitmap;
-use tantivy::columnar::ColumnValues;
-use tantivy::fastfield::AliveBitSet;
+use tantivy::index::SegmentId;
 use tantivy::indexer::IndexWriterOptions;
 use tantivy::postings::TermInfo;
 use tantivy::schema::{FAST, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
@@ -16,6 +16,7 @@ use tantivy::{
 use super::{Analyzer, Field, Part, Pattern, Probe, Query, Source};
 
 const NUMBER: &str = "number";
+const DELETED: u32 = u32::MAX;
 const WRITER_BYTES: usize = 64 << 20;
 
 /// Documents are known by a number: a slot, or a value's id.
@@ -24,6 +25,8 @@ pub struct TextIndex {
     reader: IndexReader,
     number: tantivy::schema::Field,
     fields: Vec<tantivy::schema::Field>,
+    /// The segments of the last commit, by id and count of deleted documents. Most outlast the next one.
+    opened: HashMap<(SegmentId, u32), Arc<Segment>>,
 }
 
 impl TextIndex {
@@ -47,7 +50,7 @@ impl TextIndex {
             .num_merge_threads(1)
             .build();
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
-        Ok(Self { writer: index.writer_with_options(writing)?, reader, number, fields })
+        Ok(Self { writer: index.writer_with_options(writing)?, reader, number, fields, opened: HashMap::new() })
     }
 
     pub fn remove(&mut self, number: u32) {
@@ -68,27 +71,42 @@ impl TextIndex {
     pub fn commit(&mut self) -> Result<Searcher> {
         self.writer.commit()?;
         self.reader.reload()?;
-        let open = |segment: &tantivy::SegmentReader| {
-            let fields = self
-                .fields
-                .iter()
-                .map(|&field| Ok(Some(segment.inverted_index(field)?).filter(|field| field.terms().num_terms() > 0)));
-            let numbers = segment.fast_fields().u64(NUMBER)?.first_or_default_col(0);
-            Ok(Segment { fields: fields.collect::<Result<_>>()?, numbers, alive: segment.alive_bitset().cloned() })
+        let mut last = std::mem::take(&mut self.opened);
+        for segment in self.reader.searcher().segment_readers() {
+            let key = (segment.segment_id(), segment.num_deleted_docs());
+            let opened = last.remove(&key).map_or_else(|| self.open(segment), Ok)?;
+            self.opened.insert(key, opened);
+        }
+        let segments: Arc<[_]> = self.opened.values().cloned().collect();
+        Ok(Searcher { limit: segments.iter().map(|segment| segment.limit).max().unwrap_or(0), segments })
+    }
+
+    fn open(&self, segment: &tantivy::SegmentReader) -> Result<Arc<Segment>> {
+        let field = |&field| Ok(Some(segment.inverted_index(field)?).filter(|field| field.terms().num_terms() > 0));
+        let column = segment.fast_fields().u64(NUMBER)?;
+        let number = |document| {
+            column.first(document).filter(|_| !segment.is_deleted(document)).map_or(DELETED, |number| number as u32)
         };
-        Ok(Searcher { segments: self.reader.searcher().segment_readers().iter().map(open).collect::<Result<_>>()? })
+        Ok(Arc::new(Segment {
+            fields: self.fields.iter().map(field).collect::<Result<_>>()?,
+            numbers: (0..segment.max_doc()).map(number).collect(),
+            limit: column.max_value() as usize + 1,
+        }))
     }
 }
 
 #[derive(Clone, Default)]
 pub struct Searcher {
-    segments: Arc<[Segment]>,
+    segments: Arc<[Arc<Segment>]>,
+    /// Above every number.
+    limit: usize,
 }
 
 struct Segment {
     fields: Vec<Option<Arc<InvertedIndexReader>>>,
-    numbers: Arc<dyn ColumnValues<u64>>,
-    alive: Option<AliveBitSet>,
+    /// By document.
+    numbers: Vec<u32>,
+    limit: usize,
 }
 
 impl Searcher {
@@ -99,6 +117,12 @@ impl Searcher {
             for field in query.fields(part).filter_map(|field| segment.fields[field.number()].as_deref()) {
                 segment.collect(field, pattern, &mut numbers).expect("an index in memory has no I/O to fail");
             }
+        }
+        // From about here on, setting bits is quicker than sorting.
+        if numbers.len() > 32 + self.limit / 256 {
+            let mut bits = vec![0_u8; self.limit.div_ceil(8)];
+            numbers.into_iter().for_each(|number| bits[number as usize / 8] |= 1 << (number % 8));
+            return RoaringBitmap::from_lsb0_bytes(0, &bits);
         }
         numbers.sort_unstable();
         numbers.dedup();
@@ -118,11 +142,8 @@ impl Segment {
         let mut read = |term: &TermInfo| -> Result<()> {
             let mut postings = field.read_block_postings_from_terminfo(term, IndexRecordOption::Basic)?;
             while !postings.docs().is_empty() {
-                let alive = postings
-                    .docs()
-                    .iter()
-                    .filter(|&&document| self.alive.as_ref().is_none_or(|alive| alive.is_alive(document)));
-                numbers.extend(alive.map(|&document| self.numbers.get_val(document) as u32));
+                let found = postings.docs().iter().map(|&document| self.numbers[document as usize]);
+                numbers.extend(found.filter(|&number| number != DELETED));
                 postings.advance();
             }
             Ok(())

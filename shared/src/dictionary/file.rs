@@ -8,7 +8,7 @@
 //! | 8 | XXH3 of the body |
 //! | rest | the [`Body`], in postcard |
 //!
-//! Numbers are little-endian. Opening checks the body and decodes the rules and notices; the rest is
+//! Numbers are little-endian. Opening checks the body and decodes the rules, slugs and notices; the rest is
 //! read in place, a bitmap when a URL needs it.
 
 use std::borrow::Cow;
@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::table::Table;
-use super::{Dictionary, Names, Spellings};
+use super::{Dictionary, Names, Spellings, Strings};
 use crate::route::ValueId;
 use crate::rules::Rules;
 
@@ -48,7 +48,7 @@ struct Body<'a> {
     total: u64,
     imported_at: i64,
     names: &'a [u8],
-    slugs: &'a [u8],
+    slugs: Cow<'a, Strings>,
     /// The fields of [`Spellings`].
     spellings: Option<(&'a [u8], &'a [u8], u64)>,
     bitmaps: Option<&'a [u8]>,
@@ -91,7 +91,7 @@ impl<D: Dictionary> Contents<'_, D> {
             notices: Cow::Borrowed(self.notices),
             total: self.dictionary.total(),
             names: names.fst.as_bytes(),
-            slugs: &names.slugs.0,
+            slugs: Cow::Borrowed(&names.slugs),
             spellings: names.spellings().map(|all| (&all.hashes[..], &all.values.0[..], all.commas)),
             imported_at: self.dictionary.imported_at(),
             bitmaps: None,
@@ -202,7 +202,12 @@ impl Compiled {
         });
         Ok(Self {
             fingerprint: body.fingerprint,
-            names: Names { rules: body.rules.into_owned(), fst: fst(body.names)?, slugs: table(body.slugs), spellings },
+            names: Names {
+                rules: body.rules.into_owned(),
+                fst: fst(body.names)?,
+                slugs: body.slugs.into_owned(),
+                spellings,
+            },
             notices: body.notices.into_owned(),
             total: body.total,
             imported_at: body.imported_at,
@@ -231,7 +236,7 @@ impl Compiled {
 
     pub fn summary(&self) -> Summary {
         Summary {
-            names: self.names.fst.size() + self.names.slugs.0.len(),
+            names: self.names.fst.size() + self.names.slugs.bytes().len(),
             bitmaps: self.bitmaps.as_ref().map(|table| table.0.len()),
             ids: self.ids.as_ref().map(Fst::size),
         }

@@ -3,6 +3,7 @@
 mod file;
 mod names;
 mod spellings;
+mod strings;
 mod table;
 
 use std::borrow::Cow;
@@ -11,6 +12,7 @@ pub use file::{Compiled, Contents, DEFAULT_BUDGET, DecodeError, FORMAT_VERSION, 
 pub use names::{Names, ValueNames};
 pub use roaring::RoaringBitmap;
 pub use spellings::{Meant, Spelled, Spellings};
+pub use strings::Strings;
 
 use crate::route::{Choice, Selection, ValueId};
 

@@ -7,8 +7,7 @@ use fst::raw::{Fst, Output};
 use fst::{IntoStreamer, Streamer};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::table::Table;
-use super::{Spelled, Spellings};
+use super::{Spelled, Spellings, Strings};
 use crate::route::{Choice, FacetId, LanguageId, Lexicon, ValueId};
 use crate::rules::Rules;
 
@@ -22,7 +21,7 @@ const FIRST_VALUE: u8 = 2;
 pub struct Names {
     pub(super) rules: Rules,
     pub(super) fst: Fst<Bytes>,
-    pub(super) slugs: Table,
+    pub(super) slugs: Strings,
     pub(super) spellings: Option<Spellings>,
 }
 
@@ -52,7 +51,9 @@ impl Names {
         }
         let built = Fst::from_iter_map(keys).expect("a BTreeMap's keys are sorted and distinct");
         let fst = Fst::new(built.into_inner().into()).expect("the fst was just built");
-        Self { rules, fst, slugs: Table::build(&slugs), spellings: None }
+        let mut packed = Strings::default();
+        slugs.iter().for_each(|slug| packed.push(|out| out.push_str(slug)));
+        Self { rules, fst, slugs: packed, spellings: None }
     }
 
     /// Adds the spellings that a guard needs. For a site that we serve, `values` is not read.
@@ -67,7 +68,7 @@ impl Names {
     /// A hash of the rules and of every name.
     pub fn fingerprint(&self) -> u64 {
         let spellings = self.spellings.iter().flat_map(|spellings| [&spellings.hashes[..], &spellings.values.0]);
-        let parts = [&self.slugs.0, self.fst.as_bytes()].into_iter().chain(spellings);
+        let parts = [self.slugs.bytes(), self.fst.as_bytes()].into_iter().chain(spellings);
         parts.fold(self.rules.fingerprint(), |seed, part| xxh3_64_with_seed(part, seed))
     }
 
@@ -119,7 +120,8 @@ impl Lexicon for Names {
         self.find(FIRST_VALUE + facet as u8, name).map(|id| id as ValueId)
     }
 
+    #[inline]
     fn slug(&self, value: ValueId) -> &str {
-        self.slugs.get(value as usize).and_then(|slug| str::from_utf8(slug).ok()).unwrap_or_default()
+        self.slugs.get(value)
     }
 }
