@@ -1,0 +1,36 @@
+//! Strings by number, packed together: a page reads a hundred slugs and labels.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Strings {
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl Strings {
+    /// Empty for a number that has none.
+    #[inline]
+    pub fn get(&self, number: u32) -> &str {
+        let number = number as usize;
+        let start = if number == 0 { Some(&0) } else { self.ends.get(number - 1) };
+        start
+            .zip(self.ends.get(number))
+            .and_then(|(&start, &end)| self.text.get(start as usize..end as usize))
+            .unwrap_or_default()
+    }
+
+    /// Adds whatever `write` appends, as the next string.
+    pub fn push(&mut self, write: impl FnOnce(&mut String)) {
+        write(&mut self.text);
+        self.ends.push(self.text.len() as u32);
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        self.text.as_bytes()
+    }
+}
