@@ -1,51 +1,6 @@
-//! The origin. A module imports only those declared above it; `docs/architecture.md` has the map.
-
-mod digest;
-mod frequent;
-mod metrics;
-mod model;
-
-mod backend;
-mod config;
-
-mod store;
-
-mod redis;
-
-mod cache;
-
-mod text;
-
-mod snapshot;
-
-mod elastic;
-
-mod search;
-
-mod cards;
-
-mod counters;
-
-mod catalog;
-
-mod follow;
-
-mod render;
-
-mod sample;
-mod site;
-
-mod audit;
-
-mod app;
-
-mod http;
-
-mod cli;
-
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    facetgate::main()
 }

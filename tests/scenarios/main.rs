@@ -11,6 +11,7 @@ mod delivery;
 mod durability;
 mod edge;
 mod escaping;
+mod formats;
 mod guard;
 mod import;
 mod listings;

@@ -109,11 +109,11 @@ impl Lexicon for Names {
     }
 
     fn language(&self, name: &str) -> Option<LanguageId> {
-        self.find(LANGUAGE, name).map(|id| id as LanguageId)
+        self.find(LANGUAGE, name).map(|id| id as LanguageId).filter(|&id| id < self.rules.languages.len())
     }
 
     fn facet(&self, name: &str) -> Option<FacetId> {
-        self.find(FACET, name).map(|id| id as FacetId)
+        self.find(FACET, name).map(|id| id as FacetId).filter(|&id| id < self.rules.facets.len())
     }
 
     fn value(&self, facet: FacetId, name: &str) -> Option<ValueId> {
