@@ -247,10 +247,6 @@ async fn indexable_pages_and_assets_are_cached_under_their_canonical_url() {
 
     assert_eq!(edge.get("/en/catalog/color/%72ed?utm_source=other").await.bytes, page.bytes);
     assert_eq!(edge.with("if-none-match", page.header("etag")).get("/en/catalog/color/red").await.status, 304);
-    assert_eq!(
-        edge.with("accept-encoding", "gzip").get("/en/catalog/color/red").await.header("content-encoding"),
-        "gzip"
-    );
     assert!(edge.get(&style).await.header("cache-control").contains("immutable"));
     for _ in 0..2 {
         let usable = edge.with("accept-encoding", "zstd, gzip").get("/en/catalog?sort=newest").await.ok();

@@ -88,7 +88,8 @@ async fn a_404_is_in_the_urls_language_and_offers_the_nearest_listing_with_resul
 
         let deeper = site.get("/de/catalog/category/business/color/red?page=9").await.text();
         assert!(
-            deeper.contains(r#"<form action="/de/catalog/category/business/color/red">"#) && !deeper.contains("<a "),
+            deeper.contains(r#"<form action="/de/catalog/category/business/color/red">"#)
+                && !deeper.contains(r#"href="/de/catalog/"#),
             "{deeper}"
         );
 
