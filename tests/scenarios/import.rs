@@ -114,6 +114,9 @@ fn magento_children_and_store_views_join_their_products() {
          "facets": {"categories": ["Store", "Clothing", "Tops", "Sale"], "color": ["Slate", "Ochre"], "size": ["S", "M"]}},
         {"id": "apron", "title": "Apron", "fields": {"price": "18", "special_price": "15"},
          "facets": {"categories": ["Store", "Clothing"], "color": ["Slate", "Red, dark"]}},
+        {"id": "kit", "title": "Kit", "facets": {"categories": ["Store", "Sale", "Clothing"], "color": ["Slate", "Red, dark"]}},
+        {"id": "box", "title": "Box",
+         "facets": {"categories": ["Store", "Sale", "Clothing"], "color": ["Slate", "Ochre", "Green"], "size": ["S"]}},
     ]);
     assert_eq!(by_recipe("Magento", include_str!("shops/magento.csv")), expected);
 }

@@ -73,6 +73,9 @@ pub struct Variants {
     pub keys: Vec<String>,
     /// The packed column in which a parent names its variants, as `sku=a,size=S|sku=b,size=M`.
     pub children: Option<String>,
+    /// Columns in which a set names its parts, as `a=2,b=1` or `sku=a,…|sku=b,…`. They stay items of their own.
+    #[serde(deserialize_with = "list")]
+    pub parts: Vec<String>,
     /// A row with text in this column repeats the row that has the same id.
     pub view: Option<String>,
 }

@@ -67,6 +67,7 @@ fn magento(survey: &Survey, proposal: &mut Proposal) {
     proposal.set("fields", vec!["price", "special_price"]);
     proposal.set("attributes.packed", vec!["additional_attributes"]);
     proposal.set("variants.children", "configurable_variations");
+    proposal.set("variants.parts", vec!["associated_skus", "bundle_values"]);
     proposal.set("variants.view", "store_view_code");
 
     add_filled(survey, &["categories"], proposal);

@@ -33,6 +33,8 @@ pub struct Kin {
     pub parent: Option<String>,
     /// By id.
     pub children: Vec<String>,
+    /// Texts that may be the ids of a set's parts.
+    pub parts: Vec<String>,
     pub is_view: bool,
 }
 
@@ -109,6 +111,10 @@ impl Builder {
                     }
                 }
             }
+            Role::Parts => self.kin.parts.extend(text.split([',', '|']).map(|pair| {
+                let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+                if name_key(name) == mapping.id_key { value } else { name }.trim().to_owned()
+            })),
             Role::Parent => self.kin.parent = Some(text.to_owned()),
             Role::Key { prefix, first } => {
                 self.kin.names.push(format!("{prefix}:{text}"));

@@ -31,6 +31,7 @@ pub enum Role {
         first: bool,
     },
     Children,
+    Parts,
     View,
     Only(String),
 }
@@ -106,6 +107,7 @@ impl Mapping {
         {
             column.iter().for_each(|column| assign(column, role.clone()));
         }
+        variants.parts.iter().for_each(|column| assign(column, Role::Parts));
         import.attributes.packed.iter().for_each(|column| assign(column, Role::Packed));
         import.only.iter().for_each(|(column, text)| assign(column, Role::Only(fold(text.trim()).into_owned())));
         // A facet named `uses` or `views` takes the column away from the count of that name.

@@ -21,6 +21,9 @@ pub fn merged(entries: Entries, source: &Source) -> Result<Entries> {
     for &(variant, parent) in &links {
         add_values(&mut entries, variant, parent);
     }
+    for (part, set) in parts(&entries) {
+        add_values(&mut entries, part, set);
+    }
     Ok(Box::new(without(links, entries).into_iter().map(|mut entry| {
         if let Record::Item(item) = &mut entry.record {
             for values in item.facets.values_mut() {
@@ -55,7 +58,7 @@ fn views(entries: &[Entry]) -> Links {
 }
 
 fn variants(entries: &[Entry], source: &Source) -> Result<Links> {
-    let by_id: HashMap<_, _> = items(entries).rev().map(|(index, _, item)| (&item.id, index)).collect();
+    let by_id = by_id(entries);
     let parents = items(entries).rev().filter(|(_, entry, _)| entry.kin.parent.is_none());
     let by_name: HashMap<_, _> =
         parents.flat_map(|(index, entry, _)| entry.kin.names.iter().map(move |name| (name, index))).collect();
@@ -80,6 +83,20 @@ fn variants(entries: &[Entry], source: &Source) -> Result<Links> {
     let mut seen = HashSet::new();
     links.retain(|link| seen.insert(*link));
     Ok(links)
+}
+
+fn parts(entries: &[Entry]) -> Links {
+    let by_id = by_id(entries);
+    let of_set = |(set, entry): (usize, &Entry)| {
+        entry.kin.parts.iter().filter_map(|id| Some((*by_id.get(id)?, set))).collect::<HashSet<_>>()
+    };
+    let mut links: Links = entries.iter().enumerate().flat_map(of_set).collect();
+    links.sort_unstable();
+    links
+}
+
+fn by_id(entries: &[Entry]) -> HashMap<&String, usize> {
+    items(entries).rev().map(|(index, _, item)| (&item.id, index)).collect()
 }
 
 fn add_values(entries: &mut [Entry], from: usize, to: usize) {
