@@ -81,6 +81,12 @@ impl Rules {
         total.div_ceil(self.page_size.max(1).into()).max(1)
     }
 
+    /// What `judge` relies on, and a valid configuration always gives.
+    pub(crate) fn is_consistent(&self) -> bool {
+        let guards_each_facet = self.guard.as_ref().is_none_or(|guard| guard.facets.len() == self.facets.len());
+        !self.languages.is_empty() && self.facets.len() <= MAX_FACETS && guards_each_facet
+    }
+
     /// The same on every machine that has the same rules.
     pub fn fingerprint(&self) -> u64 {
         xxhash_rust::xxh3::xxh3_64(&postcard::to_allocvec(self).expect("postcard can write every field of the rules"))

@@ -80,7 +80,7 @@ async fn measure(site: &Site, file: &str) -> Figures {
     figures.0.push(("start to ready", table::time(started.elapsed())));
     pages(&mut figures, &origin, &workload).await;
     writes(&mut figures, &origin, &workload).await;
-    figures.0.push(("peak memory, page cache off", table::size(origin.process.memory("VmHWM"))));
+    figures.0.push(("peak memory through all of this", table::size(origin.process.memory("VmHWM"))));
     figures
 }
 
@@ -95,9 +95,12 @@ async fn pages(figures: &mut Figures, origin: &Origin, workload: &Workload) {
     // Few connections, since a queue of slow searches would be shed.
     let few = |load| Load { connections: 4, ..load };
     figures.rate("listings a second, HTML", Load::get(address, &listings), 200).await;
-    figures.rate("… gzip", packed("gzip"), 200).await;
-    figures.rate("… zstd", packed("zstd"), 200).await;
-    figures.rate("… JSON", Load::get(address, listings.iter().map(|target| format!("/api{target}"))), 200).await;
+    figures.0.push(("memory after those, page cache off", table::size(origin.process.memory("VmRSS"))));
+    figures.rate("listings a second, gzip", packed("gzip"), 200).await;
+    figures.rate("listings a second, zstd", packed("zstd"), 200).await;
+    figures
+        .rate("listings a second, JSON", Load::get(address, listings.iter().map(|target| format!("/api{target}"))), 200)
+        .await;
     figures.rate("item pages a second", Load::get(address, workload.item_pages()), 200).await;
     figures.rate("searches with a typo a second", few(Load::get(address, workload.searches())), 200).await;
 

@@ -20,7 +20,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const NAMES: [&str; 7] = ["uncached", "cached", "interfaces", "others", "scale", "gate", "faults"];
 const NO_PAGE_CACHE: &[(&str, &str)] = &[("cache.page_mb", "0")];
-const WARM_UP: Duration = Duration::from_secs(5);
+const WARM_UP: Duration = Duration::from_secs(4);
 
 fn imported_sample(items: usize, languages: usize) -> Site {
     let site = Site::sample(items, languages, rand::random());

@@ -14,7 +14,7 @@ use crate::{NO_PAGE_CACHE, WARM_UP, imported_sample, table};
 /// Requests whose answers are compared before the timing.
 const CHECKED: usize = 200;
 /// A JVM takes this long to reach its pace.
-const JVM_WARM_UP: Duration = Duration::from_secs(60);
+const JVM_WARM_UP: Duration = Duration::from_secs(45);
 
 fn compare(work: &str, ours: f64, peer: &str, theirs: f64) {
     table::row(&[work, &table::rate(ours), peer, &table::rate(theirs), &format!("{:.2}×", ours / theirs)]);

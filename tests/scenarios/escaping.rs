@@ -84,7 +84,7 @@ async fn markup_in_a_url_is_shown_as_it_was_written() {
 }
 
 #[tokio::test]
-async fn a_slug_with_markup_stays_text() {
+async fn a_slug_loses_its_markup() {
     let site = crate::small::site().with_records(&[json!({ "facet": "color", "value": "blue", "slug": "\"'><xss>" })]);
     let origin = site.serve().await;
     for target in ["/en/catalog", "/en/catalog?sort=newest"] {
@@ -95,7 +95,7 @@ async fn a_slug_with_markup_stays_text() {
         assert_nothing_was_injected(&Page::of(&reply));
         assert_eq!(origin.ids(&reached).await, ["a4"]);
     }
-    assert!(sitemap(&origin).await.contains_key("/en/catalog/color/%22%27%3E%3Cxss%3E"));
+    assert!(sitemap(&origin).await.contains_key("/en/catalog/color/xss"));
 }
 
 #[tokio::test]

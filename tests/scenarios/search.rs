@@ -142,6 +142,8 @@ pub async fn check_edits(site: &Client, admin: &Client) {
     admin.patch("/admin/labels/color/red", json!({ "label": "Vermilion" })).await.ok();
     finds("vermilion+rug", &["rug"]).await;
     finds("crimson", &[]).await;
+    admin.put("/admin/labels/color/red", json!({ "label": { "de": "Rot" } })).await.ok();
+    finds("red+rug", &["rug"]).await;
 
     admin.patch("/admin/items/lamp-2", json!({ "boost": 100 })).await.ok();
     finds("lamp", &["lamp-2", "lamp-3", "lamp-1"]).await;

@@ -100,7 +100,13 @@ impl Analyzer {
     /// A value's labels, as the titles of a document.
     pub fn value(&self, value: &Value) -> Vec<(Field, String)> {
         let terms = |field: Field| {
-            Some((field, self.terms(field, &[self.own_text(value.label.as_ref(), field.language, Some(&value.text))?])))
+            let name = &self.languages[field.language];
+            let label = if field.language == 0 {
+                value.label_in(name, name)
+            } else {
+                value.label.as_ref()?.translation(name)?
+            };
+            Some((field, self.terms(field, &[label])))
         };
         self.fields().filter(|field| field.part == Part::Title).filter_map(terms).collect()
     }

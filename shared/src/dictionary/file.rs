@@ -12,6 +12,7 @@
 //! read in place, a bitmap when a URL needs it.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 use fst::raw::Fst;
@@ -175,6 +176,8 @@ pub struct Compiled {
     total: u64,
     imported_at: i64,
     bitmaps: Option<Table>,
+    /// By value: its bitmap, once a URL has needed it.
+    decoded: Vec<OnceLock<Option<Box<RoaringBitmap>>>>,
     ids: Option<Fst<Bytes>>,
 }
 
@@ -190,7 +193,7 @@ impl Compiled {
     pub fn decode(file: Vec<u8>) -> Result<Self, DecodeError> {
         let file = Bytes::from(file);
         let body: Body = postcard::from_bytes(unseal(&file)?).map_err(|_| DecodeError::Contents)?;
-        if body.rules.languages.is_empty() || body.notices.len() != body.rules.languages.len() {
+        if !body.rules.is_consistent() || body.notices.len() != body.rules.languages.len() {
             return Err(DecodeError::Contents);
         }
         let table = |part| Table(file.slice_ref(part));
@@ -202,6 +205,7 @@ impl Compiled {
         });
         Ok(Self {
             fingerprint: body.fingerprint,
+            decoded: vec![OnceLock::new(); body.slugs.len()],
             names: Names {
                 rules: body.rules.into_owned(),
                 fst: fst(body.names)?,
@@ -261,7 +265,7 @@ impl Dictionary for Compiled {
     }
 
     fn items(&self, value: ValueId) -> Option<Cow<'_, RoaringBitmap>> {
-        let bytes = self.bitmaps.as_ref()?.get(value as usize)?;
-        RoaringBitmap::deserialize_from(bytes).ok().map(Cow::Owned)
+        let decode = || RoaringBitmap::deserialize_from(self.bitmaps.as_ref()?.get(value as usize)?).ok().map(Box::new);
+        self.decoded.get(value as usize)?.get_or_init(decode).as_deref().map(Cow::Borrowed)
     }
 }

@@ -116,7 +116,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         if written.iter().any(|earlier| earlier.facet == facet) {
             return self.fail(Reason::RepeatedFacet, name);
         }
-        self.canonical &= !values.contains("%2C") && !values.contains("%2c");
+        self.canonical &= !values.as_bytes().windows(3).any(|escape| escape.eq_ignore_ascii_case(b"%2c"));
         let slugs = split_commas(self.name(values));
         if slugs.iter().any(|slug| slug.is_empty()) {
             self.fail(Reason::NoValue, name);

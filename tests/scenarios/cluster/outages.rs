@@ -14,6 +14,7 @@ use super::{ON_SERVER, all_list, serving, small_site};
 use crate::small;
 
 const SLOWEST: Duration = Duration::from_millis(1500);
+const LONGEST_CALL: Duration = Duration::from_secs(3);
 const RECOVERY: Duration = Duration::from_secs(15);
 const ITEMS: usize = 120;
 
@@ -56,6 +57,8 @@ async fn outlive(fault: fn(&Relay)) {
         for backend in down {
             eventually("every breaker opens", async || fleet.open_breakers(backend).await == 3).await;
         }
+        // A call is counted when it ends, and those that began before the breaker opened may still be waiting.
+        tokio::time::sleep(LONGEST_CALL).await;
         let calls = async || join_all(down.iter().map(|backend| fleet.calls(backend))).await;
         let before = calls().await;
         if down == BACKENDS {
