@@ -249,7 +249,7 @@ async fn indexable_pages_and_assets_are_cached_under_their_canonical_url() {
     assert_eq!(edge.with("if-none-match", page.header("etag")).get("/en/catalog/color/red").await.status, 304);
     assert!(edge.get(&style).await.header("cache-control").contains("immutable"));
     for _ in 0..2 {
-        let usable = edge.with("accept-encoding", "zstd, gzip").get("/en/catalog?sort=newest").await.ok();
+        let usable = edge.verbatim().with("accept-encoding", "zstd, gzip").get("/en/catalog?sort=newest").await.ok();
         assert_eq!(usable.header("content-encoding"), "gzip");
     }
     assert_eq!(funnel.forwarded(), ["GET /en/catalog?sort=newest"; 2]);
