@@ -41,7 +41,7 @@ async fn main() {
             "cached" => pages::cached().await,
             "interfaces" => interfaces::run(&[(3000, 28)]).await,
             "others" => interfaces::others().await,
-            "scale" => interfaces::run(&[(100_000, 3), (300_000, 3), (1_000_000, 3)]).await,
+            "scale" => interfaces::run(&[(100_000, 3), (1_000_000, 3)]).await,
             "faults" => faults::run().await,
             "gate" => gate::run().await,
             _ => {

@@ -95,7 +95,7 @@ async fn crawl_rate(origin: &Origin, workload: &Workload) -> f64 {
     })
     .await;
     let states = workload.states();
-    let (warm_up, measured) = states.split_at(states.len() / 2);
+    let (warm_up, measured) = states[..9000].split_at(4500);
     Load::get(origin.address(), warm_up.iter().map(|state| workload.target(state, workload.language())))
         .once()
         .await

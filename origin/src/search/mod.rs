@@ -24,6 +24,8 @@ use crate::text::Query;
 
 /// Up to this many items, a listing takes well under a millisecond: too little to cache or to hand to a thread.
 const SMALL_CATALOG: u64 = 20_000;
+/// So does a search of up to this many words.
+const FEW_WORDS: usize = 3;
 
 /// Narrows one facet's list to the values whose label matches a text.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -123,12 +125,13 @@ impl Search {
             return Err(Unavailable { backend: "search", cause: Cause::Error });
         }
         let wordless = !has_text && finder.is_none();
-        if indexed.is_none() && wordless && snapshot.total() <= SMALL_CATALOG {
-            self.embedded_queries.inc();
-            return Ok(Found {
-                hits: Arc::new(embedded::answer(snapshot, &self.question(snapshot, listing, None, None))),
-                current: true,
-            });
+        if indexed.is_none() && finder.is_none() && snapshot.total() <= SMALL_CATALOG {
+            let text = has_text.then(|| snapshot.values.analyzer.query(&listing.text, language));
+            if text.as_ref().is_none_or(|text| text.words.len() <= FEW_WORDS && snapshot.values.has_label_index()) {
+                self.embedded_queries.inc();
+                let hits = embedded::answer(snapshot, &self.question(snapshot, listing, text.as_ref(), None));
+                return Ok(Found { hits: Arc::new(hits), current: true });
+            }
         }
 
         let current = indexed.is_none_or(|marker| marker.covers(snapshot));

@@ -69,6 +69,10 @@ impl Values {
         self.vocabulary.get(value).map_or("", |value| value.label_in(&languages[language], &languages[0]))
     }
 
+    pub fn has_label_index(&self) -> bool {
+        self.labels.get().is_some()
+    }
+
     /// Labels have an index of their own, so that editing one reindexes no item. The first call builds it.
     pub fn labels(&self) -> &Searcher {
         let build = || {

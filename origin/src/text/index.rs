@@ -1,7 +1,7 @@
 //! The embedded index: tantivy, in memory, holding terms and postings and nothing else.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use roaring::RoaringBitmap;
@@ -13,9 +13,11 @@ use tantivy::{
     Index, IndexReader, IndexSettings, IndexWriter, InvertedIndexReader, ReloadPolicy, TantivyDocument, Term,
 };
 
+use super::spellings::Spellings;
 use super::{Analyzer, Field, Part, Pattern, Probe, Query, Source};
 
 const NUMBER: &str = "number";
+const NO_IO: &str = "an index in memory has no I/O to fail";
 const DELETED: u32 = u32::MAX;
 const WRITER_BYTES: usize = 64 << 20;
 
@@ -82,7 +84,10 @@ impl TextIndex {
     }
 
     fn open(&self, segment: &tantivy::SegmentReader) -> Result<Arc<Segment>> {
-        let field = |&field| Ok(Some(segment.inverted_index(field)?).filter(|field| field.terms().num_terms() > 0));
+        let field = |&field| {
+            let postings = segment.inverted_index(field)?;
+            Ok((postings.terms().num_terms() > 0).then(|| Terms { postings, spellings: OnceLock::new() }))
+        };
         let column = segment.fast_fields().u64(NUMBER)?;
         let number = |document| {
             column.first(document).filter(|_| !segment.is_deleted(document)).map_or(DELETED, |number| number as u32)
@@ -103,10 +108,16 @@ pub struct Searcher {
 }
 
 struct Segment {
-    fields: Vec<Option<Arc<InvertedIndexReader>>>,
+    fields: Vec<Option<Terms>>,
     /// By document.
     numbers: Vec<u32>,
     limit: usize,
+}
+
+struct Terms {
+    postings: Arc<InvertedIndexReader>,
+    /// Made for the first typo.
+    spellings: OnceLock<Spellings>,
 }
 
 impl Searcher {
@@ -114,8 +125,8 @@ impl Searcher {
     pub fn find(&self, query: &Query, part: Part, pattern: &Pattern) -> RoaringBitmap {
         let mut numbers = Vec::new();
         for segment in self.segments.iter() {
-            for field in query.fields(part).filter_map(|field| segment.fields[field.number()].as_deref()) {
-                segment.collect(field, pattern, &mut numbers).expect("an index in memory has no I/O to fail");
+            for field in query.fields(part).filter_map(|field| segment.fields[field.number()].as_ref()) {
+                segment.collect(field, pattern, &mut numbers).expect(NO_IO);
             }
         }
         // From about here on, setting bits is quicker than sorting.
@@ -137,10 +148,10 @@ impl Source for Searcher {
 }
 
 impl Segment {
-    fn collect(&self, field: &InvertedIndexReader, pattern: &Pattern, numbers: &mut Vec<u32>) -> Result<()> {
-        let dictionary = field.terms();
+    fn collect(&self, field: &Terms, pattern: &Pattern, numbers: &mut Vec<u32>) -> Result<()> {
+        let dictionary = field.postings.terms();
         let mut read = |term: &TermInfo| -> Result<()> {
-            let mut postings = field.read_block_postings_from_terminfo(term, IndexRecordOption::Basic)?;
+            let mut postings = field.postings.read_block_postings_from_terminfo(term, IndexRecordOption::Basic)?;
             while !postings.docs().is_empty() {
                 let found = postings.docs().iter().map(|&document| self.numbers[document as usize]);
                 numbers.extend(found.filter(|&number| number != DELETED));
@@ -163,9 +174,9 @@ impl Segment {
                 }
             }
             Pattern::Near(typo) => {
-                let mut terms = dictionary.search(typo.automaton()).into_stream()?;
-                while terms.advance() {
-                    read(terms.value())?;
+                let spellings = field.spellings.get_or_init(|| Spellings::of(dictionary).expect(NO_IO));
+                for term in spellings.near(typo, dictionary)? {
+                    dictionary.get(term)?.iter().try_for_each(&mut read)?;
                 }
             }
         }

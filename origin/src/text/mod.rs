@@ -7,6 +7,7 @@ mod analyzer;
 mod index;
 mod matches;
 mod query;
+mod spellings;
 mod tokens;
 
 pub use analyzer::{Analyzer, Field, Part};

@@ -1,17 +1,13 @@
 //! What a visitor's text asks for. It is only ever words: no character of it is syntax.
 
-use std::sync::OnceLock;
-
 use facetgate_shared::route::LanguageId;
-use tantivy::Term;
-use tantivy::query::{DfaWrapper, FuzzyTermQuery};
 
 use super::analyzer::{Analyzer, Field, Part, stem_term, whole_title_term};
 use super::tokens::{Token, covering_pieces, normalize, tokens};
 
 /// Words past this many are ignored, which keeps a query within a search server's limit on clauses.
 const MAX_WORDS: usize = 24;
-/// In characters. The automaton that finds a slip grows with the text.
+/// In characters. A search server's work to find a slip grows with the text.
 const MAX_SLIPPED_TITLE: usize = 60;
 /// The relevance of a word found exactly in the label of one of the item's values.
 const LABEL_WEIGHT: u32 = 1300;
@@ -40,17 +36,6 @@ pub struct Typo {
     pub word: String,
     /// Insertions, deletions, substitutions or swaps.
     pub edits: u8,
-    /// Costly, and needed only for the few words that match nothing as typed.
-    automaton: OnceLock<DfaWrapper>,
-}
-
-impl Typo {
-    pub(super) fn automaton(&self) -> &DfaWrapper {
-        self.automaton.get_or_init(|| {
-            let term = Term::from_field_text(tantivy::schema::Field::from_field_id(0), &self.word);
-            FuzzyTermQuery::new(term, self.edits, true).automaton().expect("tantivy has automata for up to two edits")
-        })
-    }
 }
 
 /// A pattern to look for in every field. An item's relevance is that of the best field that has it.
@@ -123,7 +108,7 @@ fn probe(pattern: Pattern, percent: u32) -> Clause {
 }
 
 fn near(word: &str, edits: u8) -> Clause {
-    probe(Pattern::Near(Typo { word: word.to_owned(), edits, automaton: OnceLock::new() }), TYPO)
+    probe(Pattern::Near(Typo { word: word.to_owned(), edits }), TYPO)
 }
 
 impl Analyzer {
