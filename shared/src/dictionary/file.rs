@@ -29,7 +29,7 @@ const MAGIC: &[u8; 8] = b"FCTGDICT";
 const GUARD_MAGIC: &[u8; 8] = b"FCTGGARD";
 const HEADER_BYTES: usize = 24;
 pub const FORMAT_VERSION: u32 = 1;
-/// Small enough to load well within the 10 ms of CPU that a request has on Cloudflare's free plan.
+/// A cold Worker reads and checks the whole file before its first answer.
 pub const DEFAULT_BUDGET: usize = 4 * 1024 * 1024;
 
 /// The 404 page in one language, cut where the control that offers the nearest listing goes.
