@@ -87,11 +87,7 @@ need_node() {
 need_worker_tools() {
   need_node
   need_conda wasm-opt binaryen binaryen=121
-  need_crate worker-build worker-build 0.8.7
   need_crate wasm-bindgen wasm-bindgen-cli "$(sed -n '/^name = "wasm-bindgen"$/{n;s/.*"\(.*\)"/\1/p;}' "$ROOT/Cargo.lock")"
-  # Otherwise worker-build downloads its own.
-  WASM_BINDGEN_BIN=$(command -v wasm-bindgen) WASM_OPT_BIN=$(command -v wasm-opt) ESBUILD_BIN=$(command -v esbuild)
-  export WASM_BINDGEN_BIN WASM_OPT_BIN ESBUILD_BIN
 }
 
 need_servers() {
