@@ -8,7 +8,7 @@ use facetgate_shared::route::{Lexicon, Page, split_target};
 use facetgate_shared::verdict::{Ruling, Verdict, judge};
 use web_sys::Response;
 
-use crate::bindings::{Result, Visit, now};
+use crate::bindings::{Result, Time, Visit, now};
 use crate::dictionary::{self, Held};
 use crate::{guard, origin, pages, reply};
 
@@ -19,7 +19,7 @@ pub struct Judged {
 
 impl Judged {
     /// `None` without a usable dictionary.
-    fn of(visit: &Visit, now: f64) -> Option<Self> {
+    fn of(visit: &Visit, now: Time) -> Option<Self> {
         dictionary::held(now).map(|held| Self { ruling: judge(&*held.dictionary, visit.target()), held })
     }
 

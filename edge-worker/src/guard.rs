@@ -7,7 +7,7 @@ use facetgate_shared::verdict::Verdict;
 use web_sys::Response;
 use worker::console_log;
 
-use crate::bindings::{Result, Visit, now};
+use crate::bindings::{Result, Time, Visit, now};
 use crate::{dictionary, origin, reply};
 
 fn has_origin(visit: &Visit) -> bool {
@@ -35,7 +35,7 @@ pub fn can_confirm(visit: &Visit) -> bool {
 
 pub async fn answer(visit: &Rc<Visit>, finding: Option<&Finding>) -> Result<Response> {
     /// An origin may be off for days, and need not be asked twice a second.
-    const REST: f64 = 2000.0;
+    const REST: Time = 2000.0;
     if has_origin(visit) && !dictionary::has_failed_within(REST) {
         dictionary::confirm_ahead(visit, now());
     }

@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 
 use facetgate_shared::dictionary::Compiled;
-use facetgate_shared::protocol::{GUARDED_PAGE, UNAVAILABLE_PAGE, VERDICT_HEADER, content_security_policy};
+use facetgate_shared::protocol::{
+    GUARDED_PAGE, HTML_TYPE, PROBLEM_TYPE, UNAVAILABLE_PAGE, VERDICT_HEADER, content_security_policy,
+};
 use facetgate_shared::route::Format;
 use facetgate_shared::verdict::{Rejection, Verdict};
 use web_sys::{Headers, Response, ResponseInit};
-use worker::js_sys::{Object, Reflect};
 
 use crate::bindings::{Result, Visit};
 
@@ -16,14 +17,12 @@ thread_local! {
     static REJECTIONS: RefCell<Vec<((Verdict, Format), ResponseInit)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A plain object, which unlike a `Response` may outlive the request that made it.
+/// Unlike a `Response`, this may outlive the request that made it.
 fn uncached(status: u16, headers: &[(&str, &str)]) -> Result<ResponseInit> {
-    let (init, object) = (ResponseInit::new(), Object::new());
-    for (name, value) in [("cache-control", "no-store")].iter().chain(headers) {
-        Reflect::set(&object, &(*name).into(), &(*value).into())?;
-    }
+    let (init, all) = (ResponseInit::new(), Headers::new()?);
+    [("cache-control", "no-store")].iter().chain(headers).try_for_each(|(name, value)| all.set(name, value))?;
     init.set_status(status);
-    init.set_headers(&object);
+    init.set_headers(&all);
     Ok(init)
 }
 
@@ -39,12 +38,14 @@ pub fn rejection(rejection: &Rejection, dictionary: &Compiled) -> Result<Respons
             ];
             made.push(((verdict, format), uncached(verdict.status(), &headers)?));
         }
-        Response::new_with_opt_str_and_init(Some(&rejection.body(dictionary, dictionary.notices())), &made[position].1)
+        // As bytes, which the runtime copies. A string would be decoded, only to be encoded again.
+        let mut body = rejection.body(dictionary, dictionary.notices()).into_bytes();
+        Response::new_with_opt_u8_array_and_init(Some(&mut body), &made[position].1)
     })
 }
 
 pub fn guarded(verdict: Verdict) -> Result<Response> {
-    let headers = [("content-type", "text/html; charset=utf-8"), (VERDICT_HEADER, verdict.name())];
+    let headers = [("content-type", HTML_TYPE), (VERDICT_HEADER, verdict.name())];
     Response::new_with_opt_str_and_init(Some(GUARDED_PAGE), &uncached(verdict.status(), &headers)?)
 }
 
@@ -74,11 +75,8 @@ pub fn too_many(visit: &Visit) -> Result<Response> {
 
 fn try_later(visit: &Visit, status: u16, title: &str, seconds: &str) -> Result<Response> {
     let (content_type, body) = match visit.target().starts_with("/api/") {
-        true => (
-            "application/problem+json",
-            format!(r#"{{"title":"{title}","status":{status},"detail":"try again shortly"}}"#),
-        ),
-        false => ("text/html; charset=utf-8", UNAVAILABLE_PAGE.to_owned()),
+        true => (PROBLEM_TYPE, format!(r#"{{"title":"{title}","status":{status},"detail":"try again shortly"}}"#)),
+        false => (HTML_TYPE, UNAVAILABLE_PAGE.to_owned()),
     };
     Response::new_with_opt_str_and_init(
         Some(&body),

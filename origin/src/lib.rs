@@ -1,5 +1,6 @@
 //! The origin. A module imports only those declared above it; `docs/architecture.md` has the map.
 
+mod decode;
 mod digest;
 mod frequent;
 mod metrics;

@@ -55,7 +55,7 @@ impl Sample {
 
     fn text(&self, in_language: impl Fn(usize) -> String) -> Text {
         Text::ByLanguage(
-            self.languages.iter().enumerate().map(|(language, tag)| (tag.to_string(), in_language(language))).collect(),
+            self.languages.iter().enumerate().map(|(language, tag)| (tag, in_language(language))).collect(),
         )
     }
 

@@ -1,11 +1,16 @@
 //! What the edge and the origin must agree on: the URL grammar, the dictionary and [`verdict::judge`].
 //!
 //! The crate is pure. It does no I/O and reads no clock, so it runs unchanged natively and on wasm32.
+//! A module imports only those declared above it.
 
-pub mod dictionary;
-pub mod guard;
 pub mod protocol;
-pub mod route;
 pub mod rules;
 pub mod slug;
+
+pub mod route;
+
+pub mod dictionary;
+
+pub mod guard;
+
 pub mod verdict;

@@ -13,6 +13,9 @@ pub const SECRET_HEADER: &str = "facetgate-secret";
 /// On forwarded requests: the visitor's address. Trustworthy only beside the secret.
 pub const CLIENT_HEADER: &str = "facetgate-client";
 
+pub const HTML_TYPE: &str = "text/html; charset=utf-8";
+pub const PROBLEM_TYPE: &str = "application/problem+json";
+
 /// Where the origin confirms and hands out the dictionary. The edge never forwards it.
 pub const DICTIONARY_PATH: &str = "/_facetgate/dictionary";
 /// The dictionary among the Worker's static assets.

@@ -31,6 +31,23 @@ pub fn is_word_character(c: char) -> bool {
     if c.is_ascii() { c.is_ascii_alphanumeric() } else { matches!(c.general_category_group(), Letter | Mark | Number) }
 }
 
+/// What people type for a lower-case letter that decomposition leaves as it is.
+pub fn plain_spelling(letter: char) -> Option<&'static str> {
+    Some(match letter {
+        'ß' => "ss",
+        'æ' => "ae",
+        'œ' => "oe",
+        'þ' => "th",
+        'ø' => "o",
+        'đ' | 'ð' => "d",
+        'ł' => "l",
+        'ħ' => "h",
+        'ı' => "i",
+        'ς' => "σ",
+        _ => return None,
+    })
+}
+
 /// Whether `name` can stand in a URL as a language, base, facet, slug or alias. Such a name is safe in HTML as it is.
 pub fn is_url_name(name: &str) -> bool {
     let reserved = |c: char| c.is_whitespace() || c.is_control() || r#"/\,?#%&=[]<>"'"#.contains(c);

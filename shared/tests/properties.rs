@@ -1,10 +1,9 @@
 //! Seeded properties of URLs, verdicts and the dictionary file, on random catalogs.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use facetgate_shared::dictionary::{
-    Compiled, Contents, DecodeError, Dictionary, Names, Notice, RoaringBitmap, ValueNames,
+    Compiled, Contents, DecodeError, Dictionary, Items, Names, Notice, RoaringBitmap, ValueNames,
 };
 use facetgate_shared::route::{Choice, Format, Listing, Page, Route, Selection, Sort, ValueId, parse};
 use facetgate_shared::rules::{FacetRule, Rules};
@@ -28,6 +27,7 @@ struct Catalog {
 struct Indexed {
     names: Names,
     catalog: Catalog,
+    by_value: Vec<Items>,
 }
 
 impl Dictionary for Indexed {
@@ -43,16 +43,8 @@ impl Dictionary for Indexed {
         Some(self.catalog.items.contains_key(id))
     }
 
-    fn items(&self, value: ValueId) -> Option<Cow<'_, RoaringBitmap>> {
-        Some(Cow::Owned(
-            self.catalog
-                .items
-                .values()
-                .zip(0..)
-                .filter(|(values, _)| values.contains(&value))
-                .map(|(_, slot)| slot)
-                .collect(),
-        ))
+    fn items(&self, value: ValueId) -> Option<&Items> {
+        self.by_value.get(value as usize)
     }
 }
 
@@ -65,7 +57,15 @@ impl Catalog {
             slug: SLUGS[id as usize / 3],
             aliases: &aliases[id as usize / 3],
         };
-        let indexed = Indexed { names: Names::new(self.rules.clone(), (0..VALUES).map(value)), catalog: self.clone() };
+        let items_with = |value| {
+            let having = self.items.values().zip(0..).filter(|(values, _)| values.contains(&value));
+            RoaringBitmap::from_iter(having.map(|(_, slot)| slot)).into()
+        };
+        let indexed = Indexed {
+            names: Names::new(self.rules.clone(), (0..VALUES).map(value)),
+            catalog: self.clone(),
+            by_value: (0..VALUES).map(items_with).collect(),
+        };
         let notices = [Notice::default(), Notice::default()];
         Contents { dictionary: &indexed, fingerprint: 7, notices: &notices }
             .encode(self.items.keys().map(String::as_str), budget)

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use serde::Deserializer;
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
 
 use super::{Request, split_request_line};
+use crate::model::Borrowed;
 
 #[derive(Clone, Copy)]
 enum Field {
@@ -71,9 +72,6 @@ struct Fill<'t, 'a> {
     field: Field,
 }
 
-#[derive(Deserialize)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
-
 impl<'a> DeserializeSeed<'a> for Fill<'_, 'a> {
     type Value = ();
 
@@ -114,7 +112,7 @@ impl<'a> Visitor<'a> for Fill<'_, 'a> {
 
     fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<(), A::Error> {
         let has_fields = matches!(self.field, Field::Request | Field::Headers | Field::Target);
-        while let Some(Name(name)) = object.next_key()? {
+        while let Some(Borrowed(name)) = object.next_key()? {
             match Field::named(&name).filter(|_| has_fields) {
                 Some(field) => object.next_value_seed(Fill { texts: self.texts, field })?,
                 None => _ = object.next_value::<IgnoredAny>()?,

@@ -1,26 +1,18 @@
 //! From the bytes of a log to its requests, a line at a time.
 
 use std::borrow::Cow;
-use std::io::{self, BufRead, BufReader, Read};
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
+use std::io::{self, BufRead, Read};
 
 use super::{Request, combined, json};
+use crate::decode;
 use crate::site::request_target;
 
 /// Far more than any server accepts as a request's head.
 const MAX_LINE_BYTES: u64 = 1024 * 1024;
-const BUFFER_BYTES: usize = 128 * 1024;
-const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 
 /// Calls `each` for every line that is not blank, with `None` if it is no request.
-pub fn read_log(log: impl Read, mut each: impl FnMut(Option<Request>)) -> io::Result<()> {
-    let mut log = BufReader::with_capacity(BUFFER_BYTES, log);
-    let bytes: Box<dyn Read> =
-        if log.fill_buf()?.starts_with(GZIP_MAGIC) { Box::new(MultiGzDecoder::new(log)) } else { Box::new(log) };
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    let (mut text, mut line) = (BufReader::with_capacity(BUFFER_BYTES, text), Vec::new());
+pub fn read_log(log: impl Read + 'static, mut each: impl FnMut(Option<Request>)) -> io::Result<()> {
+    let (mut text, mut line) = (decode::stream(log, None)?, Vec::new());
     loop {
         line.clear();
         match (&mut text).take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64 {
@@ -87,7 +79,7 @@ mod tests {
             &long,
         ];
         let (log, mut read) = (format!("{}\r\n\r\n::1 - - [t] \"GET / HTTP/1.0\" 200 5", bad.join("\n")), Vec::new());
-        read_log(log.as_bytes(), |request| read.push(request.is_some())).unwrap();
+        read_log(io::Cursor::new(log), |request| read.push(request.is_some())).unwrap();
         assert_eq!(read, [false, false, false, false, false, false, true]);
     }
 }

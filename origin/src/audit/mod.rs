@@ -1,7 +1,6 @@
 //! What the gate would have done with the requests in an access log.
 
 mod combined;
-mod dense;
 mod json;
 mod log;
 mod report;
@@ -9,7 +8,6 @@ mod tally;
 
 use std::borrow::Cow;
 
-pub use dense::Dense;
 pub use log::read_log;
 pub use tally::Tally;
 

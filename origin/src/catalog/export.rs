@@ -21,7 +21,7 @@ pub async fn export(store: &Store, mut out: impl Write) -> Result<()> {
         let Some(last) = rows.last() else { break };
         from = last.slot + 1;
         for row in &rows {
-            write_line(&mut out, &row.item()?.with_counts(row.counts))?;
+            write_line(&mut out, &row.item_with_counts()?)?;
         }
     }
     out.flush()?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use facetgate_shared::dictionary::Dictionary;
 
-use crate::audit::{Dense, Tally, read_log};
+use crate::audit::{Tally, read_log};
 use crate::config::Config;
 use crate::follow::TextSearch;
 
@@ -39,8 +39,7 @@ pub async fn run(config: &Path, Options { logs, json, html }: &Options) -> Resul
         eprintln!("warning: the catalog has no items to judge by; run `facetgate import` first");
     }
 
-    let dictionary = Dense::new(&*snapshot);
-    let mut tally = Tally::new(&dictionary, &site_url);
+    let mut tally = Tally::new(&*snapshot, &site_url);
     for log in logs {
         open(log).and_then(|bytes| read_log(bytes, |request| tally.add(request))).with_context(|| {
             format!("cannot read {} to its end; name a whole log file, plain or gzipped", log.display())

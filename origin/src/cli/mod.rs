@@ -110,7 +110,7 @@ async fn run(command: Command, config: &Path) -> Result<()> {
         Command::Import(options) => import::run(config, &options).await,
         Command::Export => export::run(config).await,
         Command::Serve => serve::run(Config::load(config)?).await,
-        Command::Ready => ready::run(config),
+        Command::Ready => ready::run(config).await,
         Command::Explain { url } => explain::run(config, &url).await,
         Command::Audit(options) => audit::run(config, &options).await,
         Command::Dictionary(command) => dictionary::run(config, &command).await,

@@ -144,7 +144,7 @@ fn columns<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, String
     for (field, columns) in BTreeMap::<String, Text>::deserialize(from)? {
         match columns {
             Text::Plain(column) => drop(flat.insert(field, column)),
-            Text::ByLanguage(all) => flat.extend(all.into_iter().map(|(tag, name)| (format!("{field}.{tag}"), name))),
+            Text::ByLanguage(all) => flat.extend(all.iter().map(|(tag, name)| (format!("{field}.{tag}"), name.into()))),
         }
     }
     Ok(flat)

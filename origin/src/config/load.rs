@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use config::{Environment, File, FileFormat, Map};
 
 use super::Config;
+use crate::decode;
 
 impl Config {
     /// Reads `path`, then applies the environment. Variables alone will do if they give `site.url`.
@@ -21,10 +22,8 @@ impl Config {
                 path.display()
             ),
         };
-        let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
-        if damaged {
-            bail!("{} is not UTF-8; save it as UTF-8", path.display());
-        }
+        let text =
+            decode::text(&bytes).with_context(|| format!("{} is not UTF-8; save it as UTF-8", path.display()))?;
         Self::parse(&text, path, variables)
     }
 

@@ -300,13 +300,22 @@ impl Default for Counters {
 }
 
 impl Config {
+    /// As they stand in URLs.
+    pub fn languages(&self) -> Vec<String> {
+        self.site.languages.iter().map(|tag| language_key(tag)).collect()
+    }
+
+    pub fn fallback_language(&self) -> String {
+        language_key(&self.site.languages[0])
+    }
+
     pub fn rules(&self) -> Rules {
         let site = &self.site;
         let rule =
             |facet: &Facet| FacetRule { name: facet.name.clone(), index: facet.index, max_values: facet.max_values };
         Rules {
             base: site.base.clone(),
-            languages: site.languages.iter().map(|tag| language_key(tag)).collect(),
+            languages: self.languages(),
             facets: self.facets.iter().map(rule).collect(),
             page_size: site.page_size,
             max_filters: site.max_filters,

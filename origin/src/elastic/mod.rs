@@ -21,7 +21,7 @@ use crate::metrics::Metrics;
 use crate::snapshot::Snapshot;
 
 /// Of documents and their mapping. Raise it when either changes, analysis included, and a new index is built.
-const INDEX_FORMAT: u32 = 1;
+const INDEX_FORMAT: u32 = 2;
 const CONCURRENCY: usize = 64;
 const PROBE_DEADLINE: Duration = Duration::from_millis(500);
 

@@ -112,7 +112,7 @@ impl Follower {
                 let Some(row) = rows.last() else { break };
                 cursor = (row.revision, row.slot);
                 changed.extend(rows.iter().map(|row| row.slot));
-                block_in_place(|| self.apply(&rows, last.is_some(), &mut builder, text))?;
+                block_in_place(|| self.apply(&rows, &mut builder, text))?;
             }
             for (value, at) in within(READ_DEADLINE, reader.changed_listings(since)).await? {
                 builder.put_listing_change(value, at);
@@ -126,30 +126,17 @@ impl Follower {
         }
 
         block_in_place(|| {
-            let searcher = match (text, last) {
-                (Some(_), Some(last)) if changed.is_empty() => last.text.clone(),
-                (text, _) => text.as_mut().map(TextIndex::commit).transpose()?,
-            };
+            let searcher = text.as_mut().map(TextIndex::commit).transpose()?;
             Ok((Arc::new(builder.finish(head, searcher, &self.config, self.seed, Moment::now())), changed))
         })
     }
 
-    fn apply(
-        &self,
-        rows: &[ItemRow],
-        replacing: bool,
-        builder: &mut Builder,
-        text: &mut Option<TextIndex>,
-    ) -> Result<()> {
+    fn apply(&self, rows: &[ItemRow], builder: &mut Builder, text: &mut Option<TextIndex>) -> Result<()> {
         for row in rows {
             let item = row.id.as_ref().map(|_| row.item()).transpose()?.filter(|item| item.withdrawn != Some(true));
             builder.put(row, item.as_ref());
-            let Some(text) = text else { continue };
-            if replacing {
-                text.remove(row.slot);
-            }
-            if let Some(item) = &item {
-                text.add(row.slot, &self.analyzer.item(item))?;
+            if let Some(text) = text {
+                text.put(row.slot, &item.map(|item| self.analyzer.item(&item)).unwrap_or_default())?;
             }
         }
         if self.text_search == TextSearch::WhileSmall && builder.total() > self.config.search.fallback_items {

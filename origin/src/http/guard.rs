@@ -3,7 +3,7 @@
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use facetgate_shared::protocol::{GUARDED_PAGE, REFUSED_HEADER, SECRET_HEADER};
+use facetgate_shared::protocol::{GUARDED_PAGE, HTML_TYPE, REFUSED_HEADER, SECRET_HEADER};
 use facetgate_shared::verdict::{Ruling, Verdict, judge};
 use tokio::time::Instant;
 
@@ -33,7 +33,7 @@ pub(super) fn check(app: &App, request: &Parts) -> Option<Response> {
     let mut response = match (enforced, path) {
         (false, _) => StatusCode::NO_CONTENT.into_response(),
         (true, AUTH_REQUEST_PATH) => StatusCode::FORBIDDEN.into_response(),
-        (true, _) => reply::rejection(verdict, "text/html; charset=utf-8", GUARDED_PAGE.into()),
+        (true, _) => reply::rejection(verdict, HTML_TYPE, GUARDED_PAGE.into()),
     };
     response.headers_mut().insert(VERDICT, HeaderValue::from_static(verdict.name()));
     Some(response)

@@ -4,6 +4,7 @@ use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::extract::rejection::{BytesRejection, PathRejection, QueryRejection};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use facetgate_shared::protocol::PROBLEM_TYPE;
 use serde::Serialize;
 
 use crate::backend::Unavailable;
@@ -31,7 +32,7 @@ impl Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let headers = [(header::CONTENT_TYPE, "application/problem+json"), (header::CACHE_CONTROL, "no-store")];
+        let headers = [(header::CONTENT_TYPE, PROBLEM_TYPE), (header::CACHE_CONTROL, "no-store")];
         let mut response = (self.status(), headers, serde_json::to_string(&self).unwrap_or_default()).into_response();
         match self.status() {
             StatusCode::SERVICE_UNAVAILABLE => {

@@ -1,13 +1,12 @@
 //! The public listener. `judge` is its router, so that edge and origin cannot disagree about a path.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{Request, State};
-use axum::handler::Handler;
 use axum::http::header::{self, HeaderName};
 use axum::http::request::Parts;
-use axum::http::{HeaderValue, Method, StatusCode};
+use axum::http::{HeaderValue, Method, Request, StatusCode};
 use axum::response::{IntoResponse, Response};
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::protocol::{self, COUNT_PREFIX, DICTIONARY_PATH, EDGE_LIFETIME_SECONDS, Service};
@@ -47,7 +46,7 @@ struct Public {
 
 pub async fn serve(listener: TcpListener, app: Arc<App>, stop: CancellationToken) {
     let (config, metrics) = (&app.config, &app.metrics);
-    let public = Public {
+    let public = Arc::new(Public {
         lifetime: EDGE_LIFETIME_SECONDS.into(),
         item_lifetime: (config.counters.flush_seconds * 4 / 5).min(EDGE_LIFETIME_SECONDS).into(),
         policy: HeaderValue::from_static(protocol::content_security_policy(config.site.url.starts_with("https:"))),
@@ -55,21 +54,23 @@ pub async fn serve(listener: TcpListener, app: Arc<App>, stop: CancellationToken
         page_seconds: Class::ALL.map(|class| metrics.page_seconds.get_or_create_owned(&[("class", class.name())])),
         refusal_logged_at: Mutex::default(),
         app: app.clone(),
-    };
-    let service = hyper_util::service::TowerToHyperService::new(answer_request.with_state(Arc::new(public)));
+    });
+    let service = hyper::service::service_fn(move |request: Request<_>| {
+        let (public, (request, _)) = (public.clone(), request.into_parts());
+        async move { Ok::<_, Infallible>(answer_request(&public, &request).await) }
+    });
     super::serve(listener, service, config.server.max_connections, metrics.connections.clone(), stop).await;
 }
 
-async fn answer_request(State(public): State<Arc<Public>>, request: Request) -> Response {
-    let (request, _) = request.into_parts();
+async fn answer_request(public: &Public, request: &Parts) -> Response {
     let app = &public.app;
-    if let Some(response) = super::guard::check(app, &request) {
+    if let Some(response) = super::guard::check(app, request) {
         return response;
     }
     if let Some(secret) = &app.config.edge.secret
         && !request.headers.get(SECRET).is_some_and(|offered| secret.matches(offered.as_bytes()))
     {
-        return public.refuse(&request);
+        return public.refuse(request);
     }
 
     let view = app.follower.view();
@@ -81,9 +82,9 @@ async fn answer_request(State(public): State<Arc<Public>>, request: Request) -> 
         now: Instant::now(),
     };
     let mut response = match (&request.method, request.uri.path()) {
-        (&Method::GET | &Method::HEAD, DICTIONARY_PATH) => Box::pin(public.confirm_dictionary(visit, &request)).await,
-        (&Method::GET | &Method::HEAD, _) => public.get(visit, &request).await,
-        (_, path) if view.snapshot.names().rules().is_foreign(path) => Box::pin(public.get(visit, &request)).await,
+        (&Method::GET | &Method::HEAD, DICTIONARY_PATH) => Box::pin(public.confirm_dictionary(visit, request)).await,
+        (&Method::GET | &Method::HEAD, _) => public.get(visit, request).await,
+        (_, path) if view.snapshot.names().rules().is_foreign(path) => Box::pin(public.get(visit, request)).await,
         (&Method::POST, path) if path.starts_with(COUNT_PREFIX) => Box::pin(public.record_count(visit, path)).await,
         (_, path) => reply::wrong_method(if path.starts_with(COUNT_PREFIX) { "POST" } else { "GET, HEAD" }),
     };
@@ -207,8 +208,7 @@ impl Public {
         if !visit.view.is_sure(visit.now) {
             return reply::unavailable(true);
         }
-        let headers = [(header::ETAG, &*String::from_utf8_lossy(&snapshot.etag)), (header::CACHE_CONTROL, "no-store")]
-            .map(|(name, value)| (name, value.to_owned()));
+        let headers = [(header::ETAG, &snapshot.etag[..]), (header::CACHE_CONTROL, b"no-store")];
         if reply::has_etag(&request.headers, &snapshot.etag) {
             return (StatusCode::NOT_MODIFIED, headers).into_response();
         }

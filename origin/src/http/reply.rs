@@ -4,7 +4,7 @@ use axum::body::Body as HttpBody;
 use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use facetgate_shared::protocol::{self, LIFETIME_HEADER, UNAVAILABLE_PAGE, VERDICT_HEADER};
+use facetgate_shared::protocol::{self, HTML_TYPE, LIFETIME_HEADER, UNAVAILABLE_PAGE, VERDICT_HEADER};
 use facetgate_shared::verdict::Verdict;
 
 use super::problem::Problem;
@@ -72,7 +72,7 @@ pub(super) fn unavailable(as_json: bool) -> Response {
             .into_response();
     if !as_json {
         *response.body_mut() = UNAVAILABLE_PAGE.into();
-        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
+        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(HTML_TYPE));
     }
     response
 }

@@ -171,11 +171,6 @@ impl Item {
     pub fn take_counts(&mut self) -> Counts {
         Counts { views: self.views.take().unwrap_or(0), uses: self.uses.take().unwrap_or(0) }
     }
-
-    /// The record as an export or the admin API shows it.
-    pub fn with_counts(self, counts: Counts) -> Self {
-        Self { boost: self.boost.or(Some(0)), views: Some(counts.views), uses: Some(counts.uses), ..self }
-    }
 }
 
 /// Folds the facets' names, trims their values, and drops empty and repeated values.

@@ -11,7 +11,7 @@ pub use item::{Counts, Item, MAX_BOOST, Period, Pin, Slot};
 pub use label::Label;
 pub use lenient::list;
 pub use moment::Moment;
-pub use text::{Keywords, Text, language_key};
+pub use text::{Borrowed, Keywords, Text, language_key};
 pub use vocabulary::{Value, Vocabulary};
 
 /// The largest record, as JSON.

@@ -1,7 +1,9 @@
 //! Text that may differ by language.
 
+use std::borrow::Cow;
 use std::fmt;
 
+use facetgate_shared::dictionary::Strings;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
@@ -24,15 +26,48 @@ fn is_language(tag: &str, key: &str) -> bool {
 #[serde(untagged)]
 pub enum Text {
     Plain(String),
-    #[serde(serialize_with = "as_map")]
     #[schema(value_type = HashMap<String, String>)]
-    ByLanguage(Vec<(String, String)>),
+    ByLanguage(Translations),
 }
+
+/// Language tags with their texts, packed: a record is parsed for each card that is rendered.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Translations(Strings);
+
+impl Translations {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        let mut strings = self.0.iter();
+        std::iter::from_fn(move || strings.next().zip(strings.next()))
+    }
+
+    fn push(&mut self, tag: &str, text: &str) {
+        self.0.push(|out| out.push_str(tag));
+        self.0.push(|out| out.push_str(text));
+    }
+}
+
+impl<Tag: AsRef<str>> FromIterator<(Tag, String)> for Translations {
+    fn from_iter<I: IntoIterator<Item = (Tag, String)>>(pairs: I) -> Self {
+        let mut all = Self::default();
+        pairs.into_iter().for_each(|(tag, text)| all.push(tag.as_ref(), &text));
+        all
+    }
+}
+
+impl Serialize for Translations {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.iter())
+    }
+}
+
+/// A string that is copied only if it has an escape.
+#[derive(Deserialize)]
+pub struct Borrowed<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 impl Text {
     /// The translation into exactly this language.
     pub fn translation(&self, language: &str) -> Option<&str> {
-        self.translations().find(|(tag, _)| is_language(tag, language)).map(|(_, text)| text)
+        self.translations(|tag| is_language(tag, language)).next()
     }
 
     /// What a reader of `language` sees: its translation, else the fallback's, else any.
@@ -42,7 +77,7 @@ impl Text {
             Self::ByLanguage(_) => self
                 .translation(language)
                 .or_else(|| self.translation(fallback))
-                .or_else(|| self.translations().next().map(|(_, text)| text)),
+                .or_else(|| self.translations(|_| true).next()),
         }
     }
 
@@ -50,7 +85,7 @@ impl Text {
     pub fn versions(&self) -> Vec<&str> {
         match self {
             Self::Plain(text) => vec![text],
-            Self::ByLanguage(_) => self.translations().map(|(_, text)| text).collect(),
+            Self::ByLanguage(_) => self.translations(|_| true).collect(),
         }
     }
 
@@ -62,17 +97,17 @@ impl Text {
         }
     }
 
-    fn translations(&self) -> impl Iterator<Item = (&str, &str)> {
+    /// Those that are not blank, in the languages that are `wanted`.
+    fn translations(&self, wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
         let all = match self {
-            Self::Plain(_) => &[][..],
-            Self::ByLanguage(all) => all,
+            Self::Plain(_) => None,
+            Self::ByLanguage(all) => Some(all.iter()),
         };
-        all.iter().filter(|(_, text)| !text.trim().is_empty()).map(|(tag, text)| (tag.as_str(), text.as_str()))
+        all.into_iter()
+            .flatten()
+            .filter(move |(tag, text)| wanted(tag) && !text.trim().is_empty())
+            .map(|(_, text)| text)
     }
-}
-
-fn as_map<S: Serializer>(all: &[(String, String)], to: S) -> Result<S::Ok, S::Error> {
-    to.collect_map(all.iter().map(|(tag, text)| (tag, text)))
 }
 
 impl<'de> Deserialize<'de> for Text {
@@ -103,9 +138,9 @@ impl<'de> Visitor<'de> for TextVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Text, A::Error> {
-        let mut all = Vec::new();
-        while let Some((tag, text)) = map.next_entry::<String, Option<String>>()? {
-            all.extend(text.map(|text| (tag, text)));
+        let mut all = Translations(Strings::with_capacity(16, 256));
+        while let Some((Borrowed(tag), text)) = map.next_entry::<_, Option<Borrowed>>()? {
+            text.iter().for_each(|Borrowed(text)| all.push(&tag, text));
         }
         Ok(Text::ByLanguage(all))
     }

@@ -13,11 +13,11 @@ use quick_cache::Weighter;
 use tokio::time::Instant;
 
 use super::Renderer;
-use super::fragment::{Blank, Fragment, push_number};
+use super::fragment::{Blank, Fragment};
 use super::view::ItemView;
 use crate::cards::Card;
 use crate::metrics::Metrics;
-use crate::model::{Counts, Slot};
+use crate::model::Slot;
 use crate::snapshot::Snapshot;
 use crate::store::Stamp;
 
@@ -34,14 +34,7 @@ pub struct CardFragment {
     /// Of the item, and of the labels.
     stamps: (Stamp, Stamp),
     expires_at: Instant,
-    fragment: Fragment,
-}
-
-impl CardFragment {
-    pub(super) fn write(&self, out: &mut String, counts: &Counts) {
-        self.fragment
-            .write(out, |blank, out| push_number(out, if blank == Blank::Uses { counts.uses } else { counts.views }));
-    }
+    pub(super) fragment: Fragment,
 }
 
 #[derive(Clone)]

@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 
 use minijinja::Value;
 
+use crate::model::Counts;
+
 macro_rules! blanks {
     ($($variant:ident $name:literal)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -87,6 +89,11 @@ impl Fragment {
             written = at as usize;
         }
         out.push_str(&self.text[written..]);
+    }
+
+    /// Appends the text of a fragment whose only blanks are an item's counts.
+    pub fn write_with_counts(&self, out: &mut String, counts: Counts) {
+        self.write(out, |blank, out| push_number(out, if blank == Blank::Uses { counts.uses } else { counts.views }));
     }
 
     pub fn weight(&self) -> usize {

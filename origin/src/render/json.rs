@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::fragment::{Blank, Fragment, push_number};
+use super::fragment::{Blank, Fragment};
 use super::view::ItemView;
 use super::{ListingPage, Renderer};
 use crate::model::{Item, Slot};
@@ -109,11 +109,8 @@ pub(super) fn push_script_json(out: &mut String, value: &(impl Serialize + ?Size
 impl Renderer {
     pub fn item_json(&self, snapshot: &Snapshot, slot: Slot, item: &Item, language: LanguageId) -> Result<String> {
         let mut json = String::new();
-        let counts = snapshot.counts[slot];
-        let fragment = Fragment::new(&entry(&self.view(snapshot, slot, item, language, false), true)?);
-        fragment.write(&mut json, |blank, out| {
-            push_number(out, if blank == Blank::Uses { counts.uses } else { counts.views })
-        });
+        Fragment::new(&entry(&self.view(snapshot, slot, item, language, false), true)?)
+            .write_with_counts(&mut json, snapshot.counts[slot]);
         Ok(json)
     }
 
@@ -130,7 +127,7 @@ impl Renderer {
         )?;
         for (position, card) in cards.iter().enumerate() {
             json.push_str(if position > 0 { "," } else { "" });
-            card.write(&mut json, &snapshot.counts[card.slot]);
+            card.fragment.write_with_counts(&mut json, snapshot.counts[card.slot]);
         }
         json.push_str(r#"],"facets":"#);
 

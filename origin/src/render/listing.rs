@@ -124,7 +124,9 @@ impl Sheet<'_> {
             }
             Blank::Heading => push_html(out, &heading(self.page, self.edition, self.labels, false)),
             Blank::Total => push_number(out, hits.total),
-            Blank::Cards => cards.iter().for_each(|card| card.write(out, &snapshot.counts[card.slot])),
+            Blank::Cards => {
+                cards.iter().for_each(|card| card.fragment.write_with_counts(out, snapshot.counts[card.slot]))
+            }
             Blank::Chips => self.push_chips(out),
             Blank::Facets => self.push_facets(out),
             Blank::Pager if self.names.rules().pages(hits.total) > 1 => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use bytes::Bytes;
 use facetgate_shared::protocol::ASSET_PREFIX;
 use include_dir::{Dir, include_dir};
@@ -11,6 +11,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 
 use super::fragment::push_html;
+use crate::decode;
 use crate::digest::digest;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/theme");
@@ -79,9 +80,9 @@ impl Theme {
     }
 
     fn text(&self, path: &str, bytes: &[u8]) -> Result<String> {
-        let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
-        ensure!(!damaged, "{} is not UTF-8; save it as UTF-8", self.name_of(path));
-        Ok(text.into_owned())
+        decode::text(bytes)
+            .map(String::from)
+            .with_context(|| format!("{} is not UTF-8; save it as UTF-8", self.name_of(path)))
     }
 
     fn explain(&self, error: &minijinja::Error) -> anyhow::Error {

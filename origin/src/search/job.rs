@@ -6,7 +6,7 @@ use std::time::Duration;
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{LanguageId, Lexicon, Listing, ValueId};
 
-use super::{Class, Finder, SMALL_CATALOG, Search, embedded};
+use super::{Class, Finder, Search, embedded};
 use crate::backend::{Cause, Unavailable};
 use crate::cache::Loader;
 use crate::snapshot::{Hits, Question, Snapshot};
@@ -56,9 +56,6 @@ impl Job {
             }
         }
         search.embedded_queries.inc();
-        if !has_text && self.0.finder.is_none() && snapshot.total() <= SMALL_CATALOG {
-            return Ok(embedded::answer(snapshot, &self.0.question(None, None)));
-        }
         self.on_thread(|task| {
             let (text, only) = task.words();
             embedded::answer(&task.snapshot, &task.question(text.as_ref(), only.as_deref()))

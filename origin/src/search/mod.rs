@@ -1,11 +1,13 @@
 //! From a listing to its hits, on either engine.
 
 mod embedded;
+mod facets;
 mod job;
 mod top;
 
 use std::sync::Arc;
 
+pub use embedded::featured_worth;
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{FacetId, LanguageId, Lexicon, Listing, Sort, ValueId};
 use job::{Job, Task};

@@ -17,8 +17,12 @@ impl<K: Ord + Copy> Top<K> {
         wanted * 2 + 64
     }
 
+    pub fn admits(&self, key: K) -> bool {
+        self.bar.is_none_or(|bar| key < bar)
+    }
+
     pub fn offer(&mut self, key: K) {
-        if self.bar.is_none_or(|bar| key < bar) {
+        if self.admits(key) {
             self.kept.push(key);
             if self.kept.len() == Self::room(self.wanted) {
                 self.cut();

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use axum::http::HeaderValue;
 use bytes::Bytes;
-use facetgate_shared::protocol::accepts_coding;
+use facetgate_shared::protocol::{HTML_TYPE, accepts_coding};
 use facetgate_shared::route::Format;
 use flate2::{Compress, Compression, FlushCompress};
 
@@ -88,7 +88,7 @@ impl Body {
 
     pub(super) fn page(plain: Vec<u8>, format: Format, class: Class, encoding: Encoding) -> Self {
         let content_type = match format {
-            Format::Html => const { HeaderValue::from_static("text/html; charset=utf-8") },
+            Format::Html => const { HeaderValue::from_static(HTML_TYPE) },
             Format::Json => const { HeaderValue::from_static("application/json") },
         };
         Self { class: Some(class), ..Self::new(plain, content_type, encoding) }

@@ -45,6 +45,7 @@ impl Builder {
             scores: Default::default(),
             published: Default::default(),
             items: Default::default(),
+            companions: Default::default(),
             totals: Default::default(),
             listing_changes: Default::default(),
             order: Default::default(),
@@ -53,6 +54,8 @@ impl Builder {
         });
         let limit = values.vocabulary.limit().max(next.totals.len() as ValueId);
         next.items.reserve(limit);
+        next.companions = Default::default();
+        next.companions.reserve(limit);
         next.listing_changes.reserve(limit);
         Arc::make_mut(&mut next.totals).resize(limit as usize, 0);
         next.values = values;
@@ -110,24 +113,27 @@ impl Builder {
     }
 
     fn set_item_values(&mut self, slot: Slot, values: &[ValueId]) {
-        let Snapshot { forward, items, totals, values: known, .. } = &mut self.next;
-        let mut new = Vec::with_capacity(values.len());
+        let Snapshot { forward, items, companions, totals, values: known, .. } = &mut self.next;
+        let (mut new, mut changed) = (Vec::<ValueId>::with_capacity(values.len()), false);
         for (facet, forward) in forward.iter_mut().enumerate() {
             new.clear();
             new.extend(values.iter().filter(|&&value| known.facet_of(value) == Some(facet)));
             if forward.get(slot) == new {
                 continue;
             }
-            let totals = Arc::make_mut(totals);
-            for &value in forward.get(slot).iter().filter(|value| !values.contains(value)) {
-                totals[value as usize] -= u32::from(Arc::make_mut(items.get_mut(value)).remove(slot));
+            let (totals, old) = (Arc::make_mut(totals), forward.get(slot));
+            for &value in old.iter().filter(|value| !new.contains(value)) {
+                totals[value as usize] -= u32::from(Arc::make_mut(items.get_mut(value)).slots_mut().remove(slot));
+                companions.get_mut(value).take();
             }
-            for &value in &new {
-                if !items[value].contains(slot) {
-                    totals[value as usize] += u32::from(Arc::make_mut(items.get_mut(value)).insert(slot));
-                }
+            for &value in new.iter().filter(|value| !old.contains(value)) {
+                totals[value as usize] += u32::from(Arc::make_mut(items.get_mut(value)).slots_mut().insert(slot));
             }
             forward.set(slot, &new);
+            changed = true;
+        }
+        if changed {
+            values.iter().for_each(|&value| _ = companions.get_mut(value).take());
         }
     }
 

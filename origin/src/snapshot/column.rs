@@ -23,7 +23,7 @@ impl<T: Clone + Default> Column<T> {
         let chunks = index as usize / CHUNK + 1;
         if self.0.len() < chunks {
             let blank = T::default();
-            self.0.resize(chunks, Arc::new(std::array::from_fn(|_| blank.clone())));
+            self.0.resize_with(chunks, || Arc::new(std::array::from_fn(|_| blank.clone())));
         }
     }
 

@@ -11,13 +11,12 @@ mod order;
 mod schedule;
 mod values;
 
-use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use build::{Builder, site_name};
 use bytes::Bytes;
 use column::Column;
-use facetgate_shared::dictionary::{Dictionary, Names};
+use facetgate_shared::dictionary::{Dictionary, Items, Names};
 use facetgate_shared::route::{FacetId, Selection, ValueId};
 pub use forward::Forward;
 pub use hits::{Hits, Question, Tally};
@@ -60,7 +59,9 @@ pub struct Snapshot {
     /// By facet.
     pub forward: Vec<Forward>,
     /// By value.
-    items: Column<Arc<RoaringBitmap>>,
+    items: Column<Arc<Items>>,
+    /// By value: see [`Snapshot::companions`].
+    companions: Column<OnceLock<Arc<[u32]>>>,
     /// By value: how many items have it.
     pub totals: Arc<Vec<u32>>,
     /// By value: when its listing last changed, in seconds.
@@ -109,6 +110,19 @@ impl Snapshot {
 
     pub fn items_with(&self, value: ValueId) -> &RoaringBitmap {
         &self.items[value]
+    }
+
+    /// By value: how many of the items with `value` have that one too. Counted on first use, and kept until
+    /// the values of one of those items change.
+    ///
+    /// `None` unless `value` has more items than there are values, so these never outgrow the forward index.
+    pub fn companions(&self, value: ValueId) -> Option<&[u32]> {
+        let count = || {
+            let (slots, mut counts) = (Vec::from_iter(self.items_with(value)), vec![0; self.totals.len()]);
+            self.forward.iter().for_each(|forward| forward.count(&slots, &mut counts));
+            counts.into()
+        };
+        (self.totals[value as usize] as usize > self.totals.len()).then(|| &**self.companions[value].get_or_init(count))
     }
 
     pub fn listing_changed_at(&self, selection: &Selection) -> Moment {
@@ -160,7 +174,7 @@ impl Dictionary for Snapshot {
         Some(self.slot(id).is_some())
     }
 
-    fn items(&self, value: ValueId) -> Option<Cow<'_, RoaringBitmap>> {
-        Some(Cow::Borrowed(self.items_with(value)))
+    fn items(&self, value: ValueId) -> Option<&Items> {
+        Some(&self.items[value])
     }
 }

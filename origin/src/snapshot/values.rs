@@ -78,7 +78,7 @@ impl Values {
         let build = || {
             let mut index = TextIndex::new(&self.analyzer)?;
             for (id, value) in self.vocabulary.iter().filter(|(id, _)| self.facet_of(*id).is_some()) {
-                index.add(id, &self.analyzer.value(value))?;
+                index.put(id, &self.analyzer.value(value))?;
             }
             index.commit()
         };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use facetgate_shared::route::ValueId;
+use futures_util::TryStreamExt;
 
 use super::rows::select_items;
 use super::session::Session;
@@ -105,11 +106,7 @@ impl Reader {
             counts: Counts { views, uses },
             sequence,
         };
-        Ok(futures_util::TryStreamExt::try_collect(futures_util::TryStreamExt::map_ok(
-            statement.fetch(self.0.connection()),
-            row,
-        ))
-        .await?)
+        Ok(statement.fetch(self.0.connection()).map_ok(row).try_collect().await?)
     }
 
     pub async fn changed_listings(&mut self, after_revision: i64) -> Result<Vec<(ValueId, Moment)>> {

@@ -79,6 +79,12 @@ impl ItemRow {
         serde_json::from_str(&self.record)
             .with_context(|| format!("the stored record in slot {} is damaged", self.slot))
     }
+
+    /// The record as an export or the admin API shows it.
+    pub fn item_with_counts(&self) -> Result<Item> {
+        let (item, Counts { views, uses }) = (self.item()?, self.counts);
+        Ok(Item { boost: item.boost.or(Some(0)), views: Some(views), uses: Some(uses), ..item })
+    }
 }
 
 /// Each id has a space on both sides, so that `LIKE` finds exactly one.

@@ -1,16 +1,20 @@
 //! From records to the terms that are indexed.
 
+use std::sync::Arc;
+
 use facetgate_shared::route::LanguageId;
 use frostem::{Algorithm, Stemmer};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::tokens::{MAX_WORD_BYTES, Token, indexed_pieces, normalize, tokens};
 use crate::model::{Item, Text, Value};
 
 /// No token starts with either, so these terms cannot be mistaken for words.
-const STEM_MARK: char = '~';
+const STEM_MARK: &str = "~";
 const WHOLE_TITLE_MARK: char = '=';
+const REMEMBERED_STEMS: usize = 32_768;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Part {
     Title,
     Keywords,
@@ -30,7 +34,7 @@ impl Part {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Field {
     pub language: LanguageId,
     pub part: Part,
@@ -45,6 +49,8 @@ impl Field {
 pub struct Analyzer {
     languages: Vec<String>,
     stemmers: Vec<Option<Stemmer>>,
+    /// By a hash of word and language. A few words make up most of any text, and stemming is slow.
+    stems: quick_cache::sync::Cache<u64, Option<Arc<str>>>,
     /// Groups of phrases, each phrase as the terms that a query would have.
     pub(super) synonyms: Vec<Vec<Vec<String>>>,
 }
@@ -57,6 +63,7 @@ impl Analyzer {
         };
         Self {
             stemmers: languages.iter().map(stemmer).collect(),
+            stems: quick_cache::sync::Cache::new(REMEMBERED_STEMS),
             synonyms: synonyms.iter().map(phrases).collect(),
             languages,
         }
@@ -123,44 +130,47 @@ impl Analyzer {
     }
 
     fn terms(&self, field: Field, texts: &[&str]) -> String {
-        let mut terms = String::new();
-        let mut push = |term: &str| terms.extend([term, " "]);
+        let mut terms = String::with_capacity(texts.iter().map(|text| 3 * text.len()).sum());
         for text in texts {
             let text = normalize(text);
             for token in tokens(&text) {
                 match token {
-                    Token::Run(run) => indexed_pieces(run).for_each(&mut push),
+                    Token::Run(run) => indexed_pieces(run).for_each(|piece| terms.extend([piece, " "])),
                     Token::Word(word) => {
-                        push(word);
-                        self.stem(word, field.language).iter().for_each(|stem| push(&stem_term(stem)));
+                        terms.extend([word, " "]);
+                        self.stem(word, field.language).iter().for_each(|stem| terms.extend([STEM_MARK, stem, " "]));
                     }
                 }
             }
             if field.part == Part::Title {
-                push(&whole_title_term(&text));
+                terms.extend([&whole_title_term(&text), " "]);
             }
         }
         terms
     }
 
     /// `None` where the word is its own stem.
-    pub(super) fn stem(&self, word: &str, language: LanguageId) -> Option<String> {
+    pub(super) fn stem(&self, word: &str, language: LanguageId) -> Option<Arc<str>> {
         let stemmer =
             self.stemmers[language].filter(|_| word.chars().nth(3).is_some() && !word.contains(char::is_numeric))?;
-        let stem = stemmer.stem(word);
-        (stem != word && !stem.is_empty()).then(|| stem.into_owned())
+        let key = xxh3_64_with_seed(word.as_bytes(), language as u64);
+        self.stems.get(&key).unwrap_or_else(|| {
+            let stem = Some(stemmer.stem(word)).filter(|stem| stem != word && !stem.is_empty()).map(Arc::from);
+            self.stems.insert(key, stem.clone());
+            stem
+        })
     }
 }
 
 /// Stems stand beside the words, because typos are found far better against unstemmed words.
 pub(super) fn stem_term(stem: &str) -> String {
-    format!("{STEM_MARK}{stem}")
+    [STEM_MARK, stem].concat()
 }
 
 /// Without its spaces and punctuation, so that a misplaced space is no difference at all.
 pub(super) fn whole_title_term(normalized: &str) -> String {
     let mut term = String::from(WHOLE_TITLE_MARK);
-    term.extend(tokens(normalized).map(|(Token::Word(token) | Token::Run(token))| token));
+    term.extend(tokens(normalized).map(|token| token.text()));
     term.truncate(term.floor_char_boundary(MAX_WORD_BYTES));
     term
 }

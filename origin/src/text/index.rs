@@ -15,6 +15,7 @@ use tantivy::{
 
 use super::spellings::Spellings;
 use super::{Analyzer, Field, Part, Pattern, Probe, Query, Source};
+use crate::digest::digest;
 
 const NUMBER: &str = "number";
 const NO_IO: &str = "an index in memory has no I/O to fail";
@@ -27,6 +28,10 @@ pub struct TextIndex {
     reader: IndexReader,
     number: tantivy::schema::Field,
     fields: Vec<tantivy::schema::Field>,
+    /// By number: a hash of the document's terms; 0 where there is none. Most edits change no text.
+    digests: Vec<u64>,
+    /// `None` after a change.
+    committed: Option<Searcher>,
     /// The segments of the last commit, by id and count of deleted documents. Most outlast the next one.
     opened: HashMap<(SegmentId, u32), Arc<Segment>>,
 }
@@ -52,14 +57,32 @@ impl TextIndex {
             .num_merge_threads(1)
             .build();
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
-        Ok(Self { writer: index.writer_with_options(writing)?, reader, number, fields, opened: HashMap::new() })
+        Ok(Self {
+            writer: index.writer_with_options(writing)?,
+            reader,
+            number,
+            fields,
+            digests: Vec::new(),
+            committed: None,
+            opened: HashMap::new(),
+        })
     }
 
-    pub fn remove(&mut self, number: u32) {
-        self.writer.delete_term(Term::from_field_u64(self.number, number.into()));
-    }
-
-    pub fn add(&mut self, number: u32, terms: &[(Field, String)]) -> Result<()> {
+    /// Adds or replaces a document; with no terms, removes it.
+    pub fn put(&mut self, number: u32, terms: &[(Field, String)]) -> Result<()> {
+        self.digests.resize(self.digests.len().max(number as usize + 1), 0);
+        let new = if terms.is_empty() { 0 } else { digest(terms) | 1 };
+        let old = std::mem::replace(&mut self.digests[number as usize], new);
+        if old == new {
+            return Ok(());
+        }
+        self.committed = None;
+        if old != 0 {
+            self.writer.delete_term(Term::from_field_u64(self.number, number.into()));
+        }
+        if new == 0 {
+            return Ok(());
+        }
         let mut document = TantivyDocument::with_capacity(terms.iter().map(|(_, terms)| terms.len() + 4).sum());
         document.add_u64(self.number, number.into());
         for (field, terms) in terms {
@@ -71,6 +94,9 @@ impl TextIndex {
 
     /// The index as it is now, which later changes do not affect.
     pub fn commit(&mut self) -> Result<Searcher> {
+        if let Some(searcher) = &self.committed {
+            return Ok(searcher.clone());
+        }
         self.writer.commit()?;
         self.reader.reload()?;
         let mut last = std::mem::take(&mut self.opened);
@@ -80,7 +106,7 @@ impl TextIndex {
             self.opened.insert(key, opened);
         }
         let segments: Arc<[_]> = self.opened.values().cloned().collect();
-        Ok(Searcher { limit: segments.iter().map(|segment| segment.limit).max().unwrap_or(0), segments })
+        Ok(self.committed.insert(Searcher { limit: self.digests.len(), segments }).clone())
     }
 
     fn open(&self, segment: &tantivy::SegmentReader) -> Result<Arc<Segment>> {
@@ -95,7 +121,6 @@ impl TextIndex {
         Ok(Arc::new(Segment {
             fields: self.fields.iter().map(field).collect::<Result<_>>()?,
             numbers: (0..segment.max_doc()).map(number).collect(),
-            limit: column.max_value() as usize + 1,
         }))
     }
 }
@@ -111,7 +136,6 @@ struct Segment {
     fields: Vec<Option<Terms>>,
     /// By document.
     numbers: Vec<u32>,
-    limit: usize,
 }
 
 struct Terms {

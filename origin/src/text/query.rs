@@ -95,12 +95,8 @@ fn pieces(normalized: &str) -> Vec<Token<'_>> {
     tokens(normalized).flat_map(split).collect()
 }
 
-fn text_of<'a>((Token::Word(text) | Token::Run(text)): &Token<'a>) -> &'a str {
-    text
-}
-
 pub(super) fn terms_of(phrase: &str) -> Vec<String> {
-    pieces(&normalize(phrase)).iter().map(|token| text_of(token).to_owned()).collect()
+    pieces(&normalize(phrase)).iter().map(|token| token.text().to_owned()).collect()
 }
 
 fn probe(pattern: Pattern, percent: u32) -> Clause {
@@ -140,14 +136,14 @@ impl Analyzer {
     }
 
     fn word(&self, token: Token, is_last: bool, languages: &[LanguageId]) -> Word {
-        let exact = probe(Pattern::AnyOf(vec![text_of(&token).to_owned()]), EXACT);
+        let exact = probe(Pattern::AnyOf(vec![token.text().to_owned()]), EXACT);
         let Token::Word(word) = token else { return Word { typed: exact, mistyped: None } };
 
         let mut forms = Vec::new();
         for &language in languages {
             let stem = self.stem(word, language);
             forms.push(stem_term(stem.as_deref().unwrap_or(word)));
-            forms.extend(stem);
+            forms.extend(stem.as_deref().map(str::to_owned));
         }
         forms.sort_unstable();
         forms.dedup();
@@ -167,7 +163,7 @@ impl Analyzer {
 
     /// The length of the longest phrase with synonyms that `pieces` starts with, and a clause for each synonym.
     fn synonyms_at(&self, pieces: &[Token]) -> Option<(usize, Vec<Clause>)> {
-        let starts_with = |phrase: &&Vec<String>| pieces.iter().map(text_of).take(phrase.len()).eq(phrase.iter());
+        let starts_with = |phrase: &&Vec<String>| pieces.iter().map(Token::text).take(phrase.len()).eq(phrase.iter());
         let typed = self.synonyms.iter().flatten().filter(starts_with).max_by_key(|phrase| phrase.len())?;
         let others =
             self.synonyms.iter().filter(|group| group.contains(typed)).flatten().filter(|phrase| *phrase != typed);

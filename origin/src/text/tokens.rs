@@ -1,6 +1,6 @@
 //! Cutting text into tokens, so that case, accents and width do not matter.
 
-use facetgate_shared::slug::is_word_character;
+use facetgate_shared::slug::{is_word_character, plain_spelling};
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
@@ -16,6 +16,13 @@ pub(super) enum Token<'a> {
     Run(&'a str),
 }
 
+impl<'a> Token<'a> {
+    pub fn text(&self) -> &'a str {
+        let (Self::Word(text) | Self::Run(text)) = self;
+        text
+    }
+}
+
 pub(super) fn normalize(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
@@ -24,16 +31,9 @@ pub(super) fn normalize(text: &str) -> String {
     // Decomposed, these signs would be letters at the end of the word before them.
     let text = text.chars().map(|c| if matches!(c, '™' | '℠') { ' ' } else { c });
     for c in text.nfkd().flat_map(char::to_lowercase).filter(|&c| !is_ornament(c)) {
-        match c {
-            'ß' => plain.push_str("ss"),
-            'æ' => plain.push_str("ae"),
-            'œ' => plain.push_str("oe"),
-            'ø' => plain.push('o'),
-            'ł' => plain.push('l'),
-            'đ' => plain.push('d'),
-            'ı' => plain.push('i'),
-            'ς' => plain.push('σ'),
-            c => plain.push(c),
+        match plain_spelling(c) {
+            Some(letters) => plain.push_str(letters),
+            None => plain.push(c),
         }
     }
     // Puts Hangul syllables and voiced kana together again.

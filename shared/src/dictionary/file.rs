@@ -21,13 +21,15 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::table::Table;
-use super::{Dictionary, Names, Spellings, Strings};
+use super::{Dictionary, Items, Names, Spellings, Strings};
 use crate::route::ValueId;
 use crate::rules::Rules;
 
 const MAGIC: &[u8; 8] = b"FCTGDICT";
 const GUARD_MAGIC: &[u8; 8] = b"FCTGGARD";
 const HEADER_BYTES: usize = 24;
+/// A bitmap that reaches past this counts as left out: its plain bits would not fit a Worker's memory.
+const MAX_SLOT: u32 = 1 << 26;
 pub const FORMAT_VERSION: u32 = 1;
 /// A cold Worker reads and checks the whole file before its first answer.
 pub const DEFAULT_BUDGET: usize = 4 * 1024 * 1024;
@@ -112,7 +114,7 @@ impl<D: Dictionary> Contents<'_, D> {
         let limit = self.dictionary.names().value_limit();
         let mut room = room.checked_sub(4 * (limit + 1))?;
         let encode = |value| {
-            let mut items = self.dictionary.items(value)?.into_owned();
+            let mut items = RoaringBitmap::clone(self.dictionary.items(value)?);
             items.optimize();
             room = room.checked_sub(items.serialized_size())?;
             let mut bytes = Vec::with_capacity(items.serialized_size());
@@ -177,7 +179,7 @@ pub struct Compiled {
     imported_at: i64,
     bitmaps: Option<Table>,
     /// By value: its bitmap, once a URL has needed it.
-    decoded: Vec<OnceLock<Option<Box<RoaringBitmap>>>>,
+    decoded: Vec<OnceLock<Option<Box<Items>>>>,
     ids: Option<Fst<Bytes>>,
 }
 
@@ -264,8 +266,11 @@ impl Dictionary for Compiled {
         Some(self.ids.as_ref()?.contains_key(id))
     }
 
-    fn items(&self, value: ValueId) -> Option<Cow<'_, RoaringBitmap>> {
-        let decode = || RoaringBitmap::deserialize_from(self.bitmaps.as_ref()?.get(value as usize)?).ok().map(Box::new);
-        self.decoded.get(value as usize)?.get_or_init(decode).as_deref().map(Cow::Borrowed)
+    fn items(&self, value: ValueId) -> Option<&Items> {
+        let decode = || {
+            let slots = RoaringBitmap::deserialize_from(self.bitmaps.as_ref()?.get(value as usize)?).ok()?;
+            (slots.max() < Some(MAX_SLOT)).then(|| Box::new(slots.into()))
+        };
+        self.decoded.get(value as usize)?.get_or_init(decode).as_deref()
     }
 }

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::table::Table;
 use crate::route::{FacetId, ValueId};
 use crate::rules::Guard;
-use crate::slug::is_word_character;
+use crate::slug::{is_word_character, plain_spelling};
 
 /// What sites make of a character, where they do not just drop its accent. Each list is one site's habit.
 const HABITS: [&[(&str, &str)]; 4] = [
@@ -101,17 +101,8 @@ fn write_key(text: &str, key: &mut String) {
         match c {
             'a'..='z' => key.push(c),
             '\u{300}'..='\u{36f}' => return,
-            'ß' => key.push_str("ss"),
-            'æ' => key.push_str("ae"),
-            'œ' => key.push_str("oe"),
-            'þ' => key.push_str("th"),
-            'ø' => key.push('o'),
-            'đ' | 'ð' => key.push('d'),
-            'ł' => key.push('l'),
-            'ħ' => key.push('h'),
-            'ı' => key.push('i'),
-            'ς' => key.push('σ'),
             '0'..='9' if broken && key.ends_with(|last: char| last.is_ascii_digit()) => key.extend(['-', c]),
+            _ if let Some(plain) = plain_spelling(c) => key.push_str(plain),
             _ if c == ',' || is_word_character(c) => key.push(c),
             _ => return broken = true,
         }

@@ -1,13 +1,11 @@
 //! Stories, and every dialect against a naive model of the guarded site.
 
-use std::borrow::Cow;
-
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::dictionary::{Compiled, Contents, Dictionary, Names, Notice, RoaringBitmap, Spelled, ValueNames};
+use crate::dictionary::{Compiled, Contents, Dictionary, Items, Names, Notice, RoaringBitmap, Spelled, ValueNames};
 use crate::route::ValueId;
 use crate::rules::Dialect::{self, *};
 use crate::rules::{FacetRule, Guard, GuardedFacet, Rules};
@@ -45,17 +43,21 @@ const VALUES: [[(&str, &str, [&str; 2]); 5]; 3] = [
 ];
 
 /// Each item has a bit for each of its values, by facet.
-type Items = [[u8; 3]];
+type Products = [[u8; 3]];
 
-struct Export<'a>(Names, &'a Items);
+struct Export {
+    names: Names,
+    total: u64,
+    by_value: Vec<Items>,
+}
 
-impl Dictionary for Export<'_> {
+impl Dictionary for Export {
     fn names(&self) -> &Names {
-        &self.0
+        &self.names
     }
 
     fn total(&self) -> u64 {
-        self.1.len() as u64
+        self.total
     }
 
     fn imported_at(&self) -> i64 {
@@ -66,14 +68,13 @@ impl Dictionary for Export<'_> {
         None
     }
 
-    fn items(&self, value: ValueId) -> Option<Cow<'_, RoaringBitmap>> {
-        let slots = (0..).zip(self.1).filter(|(_, item)| item[value as usize / 5] & (1 << (value % 5)) != 0);
-        Some(Cow::Owned(slots.map(|(slot, _)| slot).collect()))
+    fn items(&self, value: ValueId) -> Option<&Items> {
+        self.by_value.get(value as usize)
     }
 }
 
 /// The file that the edge would get.
-fn dictionary(dialect: Dialect, complete: [bool; 3], items: &Items, budget: usize) -> Compiled {
+fn dictionary(dialect: Dialect, complete: [bool; 3], items: &Products, budget: usize) -> Compiled {
     let prefix = if dialect == Woocommerce { "filter_" } else { "" };
     let guarded = |(name, complete)| GuardedFacet { param: format!("{prefix}{name}"), complete };
     let rules = Rules {
@@ -103,7 +104,12 @@ fn dictionary(dialect: Dialect, complete: [bool; 3], items: &Items, budget: usiz
                 shown: vec![text],
                 names: vec![text, slug],
             }));
-    let contents = Contents { dictionary: &Export(names, items), fingerprint: 0, notices: &[Notice::default()] };
+    let items_with = |value: usize| {
+        let having = (0..).zip(items).filter(|(_, item)| item[value / 5] & (1 << (value % 5)) != 0);
+        RoaringBitmap::from_iter(having.map(|(slot, _)| slot)).into()
+    };
+    let export = Export { names, total: items.len() as u64, by_value: (0..15).map(items_with).collect() };
+    let contents = Contents { dictionary: &export, fingerprint: 0, notices: &[Notice::default()] };
     Compiled::decode(contents.encode([], budget)).unwrap()
 }
 
@@ -243,7 +249,7 @@ fn url(dialect: Dialect, filters: &[Vec<String>], style: u8) -> String {
 }
 
 /// The naive site: OR within a facet, which also covers its AND.
-fn has_results(items: &Items, chosen: &[Vec<(usize, usize)>]) -> bool {
+fn has_results(items: &Products, chosen: &[Vec<(usize, usize)>]) -> bool {
     let fits =
         |bits: u8, values: &[(usize, usize)]| values.is_empty() || values.iter().any(|(at, _)| bits & (1 << at) != 0);
     items.iter().any(|item| item.iter().zip(chosen).all(|(bits, values)| fits(*bits, values)))

@@ -43,7 +43,7 @@ pub fn parse<'a>(target: &'a str, names: &impl Lexicon) -> Parsed<'a> {
 /// The names of the parameters that a listing ignores.
 pub fn ignored_names(query: &str, names: &impl Lexicon) -> impl Iterator<Item = String> {
     let is_ours = |name: &str| matches!(name, "q" | "sort" | "page") || names.facet(without_brackets(name)).is_some();
-    parameters(query).filter(move |parameter| !is_ours(&parameter.name)).map(|parameter| parameter.name.to_string())
+    parameters(query).filter(move |parameter| !is_ours(&parameter.name)).map(|parameter| parameter.name.into_owned())
 }
 
 struct Parser<'a, 'n, N> {
@@ -53,11 +53,22 @@ struct Parser<'a, 'n, N> {
     ignored: Vec<&'a str>,
 }
 
-/// The folded slugs written for one facet, not yet looked up: a parameter may still replace them.
+/// The values that a URL writes, not yet looked up: a parameter may still replace those in the path.
 struct Written<'a> {
-    facet: FacetId,
-    slugs: Vec<Cow<'a, str>>,
-    in_path: bool,
+    /// Folded. Those of the path come first.
+    slugs: Vec<(FacetId, Cow<'a, str>)>,
+    in_path: usize,
+    /// A bit for each facet that a parameter names.
+    replaced: u64,
+}
+
+impl<'a> Written<'a> {
+    fn add(&mut self, facet: FacetId, list: Cow<'a, str>) {
+        match list {
+            Cow::Borrowed(list) => self.slugs.extend(list.split(',').map(|slug| (facet, slug.into()))),
+            Cow::Owned(list) => self.slugs.extend(list.split(',').map(|slug| (facet, slug.to_owned().into()))),
+        }
+    }
 }
 
 impl<'a, N: Lexicon> Parser<'a, '_, N> {
@@ -68,7 +79,8 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
     }
 
     fn route(&mut self, path: &'a str, query: &'a str) -> Route {
-        self.canonical &= path.starts_with('/') && !path.ends_with('/') && !path.contains("//");
+        self.canonical &=
+            path.starts_with('/') && !path.ends_with('/') && !path.as_bytes().array_windows().any(|pair| pair == b"//");
         let mut segments = path.split('/').filter(|segment| !segment.is_empty());
         let mut route = Route::default();
 
@@ -89,14 +101,14 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         }
         self.canonical &= in_catalog;
 
-        let mut written = Vec::new();
+        let mut written = Written { slugs: Vec::with_capacity(8), in_path: 0, replaced: 0 };
         while let Some(segment) = segments.next() {
             let name = self.name(segment);
             let values = segments.next();
             match (self.names.facet(&name).filter(|_| in_catalog), values) {
                 (Some(facet), Some(values)) => self.path_facet(facet, values, &mut written),
                 (Some(_), None) => self.fail(Reason::NoValue, &name),
-                (None, Some(id)) if name == "item" && written.is_empty() && segments.clone().next().is_none() => {
+                (None, Some(id)) if name == "item" && written.slugs.is_empty() && segments.clone().next().is_none() => {
                     route.page = Page::Item(self.decode(id).into_owned());
                     self.item_parameters(query);
                     return route;
@@ -111,27 +123,29 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         route
     }
 
-    fn path_facet(&mut self, facet: FacetId, values: &'a str, written: &mut Vec<Written<'a>>) {
+    fn path_facet(&mut self, facet: FacetId, values: &'a str, written: &mut Written<'a>) {
         let name = &self.names.rules().facets[facet].name;
-        if written.iter().any(|earlier| earlier.facet == facet) {
+        if written.slugs.iter().any(|(earlier, _)| *earlier == facet) {
             return self.fail(Reason::RepeatedFacet, name);
         }
-        self.canonical &= !values.as_bytes().windows(3).any(|escape| escape.eq_ignore_ascii_case(b"%2c"));
-        let slugs = split_commas(self.name(values));
-        if slugs.iter().any(|slug| slug.is_empty()) {
+        let list = self.name(values);
+        // Of all escapes, only that of a comma is another spelling.
+        self.canonical &= list == values || list.matches(',').count() == values.matches(',').count();
+        written.add(facet, list);
+        let slugs = &written.slugs[std::mem::replace(&mut written.in_path, written.slugs.len())..];
+        if slugs.iter().any(|(_, slug)| slug.is_empty()) {
             self.fail(Reason::NoValue, name);
         }
         if !slugs.is_sorted_by(|a, b| a < b) {
-            let mut sorted: Vec<_> = slugs.iter().collect();
+            let mut sorted: Vec<_> = slugs.iter().map(|(_, slug)| slug).collect();
             sorted.sort_unstable();
             if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
                 self.fail(Reason::RepeatedValue, pair[0]);
             }
         }
-        written.push(Written { facet, slugs, in_path: true });
     }
 
-    fn listing_parameters(&mut self, query: &'a str, written: &mut Vec<Written<'a>>) -> Listing {
+    fn listing_parameters(&mut self, query: &'a str, written: &mut Written<'a>) -> Listing {
         let (mut text, mut sort, mut page) = (None, None, None);
         for parameter in parameters(query) {
             let name = &*parameter.name;
@@ -168,13 +182,11 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         self.ignored.extend(parameters(query).map(|parameter| parameter.whole));
     }
 
-    fn parameter_facet(&mut self, facet: FacetId, value: &'a str, written: &mut Vec<Written<'a>>) {
+    fn parameter_facet(&mut self, facet: FacetId, value: &'a str, written: &mut Written<'a>) {
         self.canonical = false;
         let decoded = self.decode_parameter(value);
-        let mut slugs = split_commas(self.folded(decoded));
-        slugs.retain(|slug| !slug.is_empty());
-        written.retain(|earlier| !(earlier.in_path && earlier.facet == facet));
-        written.push(Written { facet, slugs, in_path: false });
+        written.add(facet, self.folded(decoded));
+        written.replaced |= 1 << facet;
     }
 
     fn sort(&mut self, name: &str) -> Sort {
@@ -197,31 +209,33 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         digits.parse().unwrap_or(u64::MAX)
     }
 
-    fn selection(&mut self, written: &[Written<'a>]) -> Selection {
-        let mut choices = Vec::new();
-        for Written { facet, slugs, in_path } in written {
-            for slug in slugs {
-                let Some(value) = self.names.value(*facet, slug) else {
-                    self.fail(Reason::UnknownValue, slug);
-                    continue;
-                };
-                let choice = Choice { facet: *facet, value };
-                if self.names.slug(value) != slug {
-                    self.canonical = false;
-                }
-                if *in_path && choices.contains(&choice) {
-                    self.fail(Reason::RepeatedValue, slug);
-                }
-                choices.push(choice);
+    fn selection(&mut self, written: &Written<'a>) -> Selection {
+        let mut choices = Vec::with_capacity(written.slugs.len());
+        for (position, (facet, slug)) in written.slugs.iter().enumerate() {
+            let in_path = position < written.in_path;
+            if slug.is_empty() || (in_path && written.replaced & (1 << facet) != 0) {
+                continue;
             }
+            let Some(value) = self.names.value(*facet, slug) else {
+                self.fail(Reason::UnknownValue, slug);
+                continue;
+            };
+            let choice = Choice { facet: *facet, value };
+            self.canonical &= self.names.slug(value) == slug;
+            if in_path && choices.contains(&choice) {
+                self.fail(Reason::RepeatedValue, slug);
+            }
+            choices.push(choice);
         }
-        self.canonical &=
-            written.is_sorted_by_key(|group| group.facet) && written.iter().all(|group| group.slugs.is_sorted());
+        self.canonical &= written.slugs.is_sorted();
         Selection::new(choices, self.names)
     }
 
     /// A path segment, decoded and folded.
     fn name(&mut self, segment: &'a str) -> Cow<'a, str> {
+        if is_plain(segment) {
+            return segment.into();
+        }
         let decoded = self.decode(segment);
         self.folded(decoded)
     }
@@ -261,17 +275,15 @@ fn decode(raw: &str) -> Option<Cow<'_, str>> {
     raw.split('%').skip(1).all(starts_with_hex).then(|| percent_decode_str(raw).decode_utf8().ok())?
 }
 
-fn split_commas(list: Cow<'_, str>) -> Vec<Cow<'_, str>> {
-    match list {
-        Cow::Borrowed(list) => list.split(',').map(Cow::Borrowed).collect(),
-        Cow::Owned(list) => list.split(',').map(|slug| Cow::Owned(slug.to_owned())).collect(),
-    }
+/// Whether decoding and folding would leave `raw` as it is.
+fn is_plain(raw: &str) -> bool {
+    raw.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b','..=b'9'))
 }
 
 struct Parameter<'a> {
     whole: &'a str,
     /// Decoded, folded, and without the `amp;` of a link that was escaped twice.
-    name: String,
+    name: Cow<'a, str>,
     /// Whether the name was written that way.
     canonical: bool,
     value: &'a str,
@@ -280,9 +292,12 @@ struct Parameter<'a> {
 fn parameters(query: &str) -> impl Iterator<Item = Parameter<'_>> {
     query.split('&').map(|whole| whole.trim_start_matches('?')).filter(|whole| !whole.is_empty()).map(|whole| {
         let (name, value) = whole.split_once('=').unwrap_or((whole, ""));
+        if is_plain(name) {
+            return Parameter { whole, canonical: true, name: name.into(), value };
+        }
         let written = percent_decode_str(name).decode_utf8_lossy();
         let name = fold(&written).trim_start_matches("amp;").to_owned();
-        Parameter { whole, canonical: name == written, name, value }
+        Parameter { whole, canonical: name == written, name: name.into(), value }
     })
 }
 

@@ -12,7 +12,7 @@ pub fn indexable_listings(dictionary: &impl Dictionary, mut visit: impl FnMut(&S
     let mut candidates = Vec::new();
     for choice in names.choices().filter(|choice| rules.facets[choice.facet].index) {
         let Some(items) = dictionary.items(choice.value) else { return false };
-        candidates.push((choice, items));
+        candidates.push((choice, Cow::Borrowed(&**items)));
     }
     descend(names, &Selection::default(), candidates, &mut visit);
     true

@@ -6,7 +6,7 @@ mod rejection;
 
 pub use indexable::indexable_listings;
 pub use judge::{Ruling, judge};
-pub use rejection::{Rejection, nearest};
+pub use rejection::Rejection;
 
 use crate::route::Reason;
 

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::Verdict;
-use crate::dictionary::{Dictionary, Notice, RoaringBitmap};
+use crate::dictionary::{Bits, Dictionary, Notice, narrowed};
+use crate::protocol::{HTML_TYPE, PROBLEM_TYPE};
 use crate::route::{Fault, Format, Lexicon, Listing, Page, Route, Selection};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,8 +32,8 @@ impl Rejection {
 
     pub fn content_type(&self) -> &'static str {
         match self.route.format {
-            Format::Html => "text/html; charset=utf-8",
-            Format::Json => "application/problem+json",
+            Format::Html => HTML_TYPE,
+            Format::Json => PROBLEM_TYPE,
         }
     }
 
@@ -67,22 +68,21 @@ impl Rejection {
 }
 
 /// The part of `wanted` that has results, and their number. Earlier facets are kept first.
-pub fn nearest(dictionary: &impl Dictionary, wanted: &Selection) -> (Selection, u64) {
+fn nearest(dictionary: &impl Dictionary, wanted: &Selection) -> (Selection, u64) {
     let rules = dictionary.names().rules();
-    let mut kept = Vec::new();
-    let mut items: Option<Cow<RoaringBitmap>> = None;
+    let mut kept = Vec::with_capacity(wanted.choices().len());
+    let mut items: Option<Cow<Bits>> = None;
     for group in wanted.groups() {
         let room = rules.facets[group[0].facet].max_values.min(rules.max_filters - kept.len());
         let group = &group[..group.len().min(room)];
         let Some(any) = dictionary.any_of(group) else { break };
-        let narrowed = match &items {
-            Some(items) => Cow::Owned(&**items & &*any),
-            None => any,
-        };
-        if !narrowed.is_empty() {
+        if !items.as_ref().map_or_else(|| any.is_clear(), |items| items.is_disjoint(&any)) {
             kept.extend_from_slice(group);
-            items = Some(narrowed);
+            items = Some(match items {
+                Some(items) => narrowed(items, any),
+                None => any,
+            });
         }
     }
-    (wanted.filtered(|choice| kept.contains(&choice)), items.map_or(dictionary.total(), |items| items.len()))
+    (Selection::new(kept, dictionary.names()), items.map_or(dictionary.total(), |items| items.count_ones(..) as u64))
 }

@@ -178,7 +178,9 @@ pub fn text(mut all: Translations<String>, fallback: &str) -> Option<Text> {
     if all.iter().flat_map(|(language, _)| language).any(|tag| language_key(tag) == language_key(fallback)) {
         all.retain(|(language, _)| language.is_some());
     }
-    Some(Text::ByLanguage(all.into_iter().map(|(tag, text)| (tag.unwrap_or_else(|| fallback.into()), text)).collect()))
+    Some(Text::ByLanguage(
+        all.into_iter().map(|(tag, text)| (tag.unwrap_or_else(|| fallback.to_owned()), text)).collect(),
+    ))
 }
 
 fn keywords(all: Translations<String>, fallback: &str) -> Option<Keywords> {

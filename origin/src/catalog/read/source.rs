@@ -1,19 +1,17 @@
 //! A file's bytes, its format and its text. It can be read any number of times.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
+use std::io::{self, BufRead, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::ProgressBar;
 use tempfile::NamedTempFile;
 
 use crate::catalog::Place;
-
-const BUFFER_BYTES: usize = 64 * 1024;
+use crate::decode::{self, Decoded};
 
 #[derive(Clone)]
 pub struct Source {
@@ -58,7 +56,6 @@ impl Source {
         }
     }
 
-    #[allow(dead_code, reason = "tests and fuzzers call it")]
     pub fn memory(bytes: &[u8], name: &str) -> Self {
         Self { name: name.into(), storage: Storage::Memory(bytes.into()) }
     }
@@ -82,20 +79,8 @@ impl Source {
         Ok(Box::new(File::open(path).with_context(|| format!("cannot open {}", self.name))?))
     }
 
-    /// Unzipped and decoded. What claims to be UTF-8 is passed on unchecked, so that its reader can name the line.
     pub fn text(&self, encoding: Option<&'static Encoding>, progress: &ProgressBar) -> Result<Text> {
-        let mut bytes = BufReader::with_capacity(BUFFER_BYTES, progress.wrap_read(self.bytes()?));
-        let bytes: Box<dyn Read> = match bytes.fill_buf()? {
-            [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
-            _ => Box::new(bytes),
-        };
-        let decoded = DecodeReaderBytesBuilder::new()
-            .encoding(encoding)
-            .bom_override(true)
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(bytes);
-        Ok(Text { reader: BufReader::with_capacity(BUFFER_BYTES, Box::new(decoded)), line: 1, after_return: false })
+        Ok(Text { reader: decode::stream(progress.wrap_read(self.bytes()?), encoding)?, line: 1, after_return: false })
     }
 
     /// By content; the name decides only what the content leaves open.
@@ -120,7 +105,7 @@ impl Source {
 
 /// A buffered reader that knows its line, whichever way lines end.
 pub struct Text {
-    reader: BufReader<Box<dyn Read>>,
+    reader: Decoded,
     pub line: u64,
     after_return: bool,
 }

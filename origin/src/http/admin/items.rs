@@ -10,7 +10,7 @@ use super::record::{IfMatch, Object, Versioned, same_as_url};
 use crate::app::App;
 use crate::catalog::{Edit, patched};
 use crate::http::problem::Problem;
-use crate::model::{Item, from_json, language_key};
+use crate::model::{Item, from_json};
 use crate::store::ItemRow;
 
 type Id = Result<Path<String>, PathRejection>;
@@ -70,7 +70,7 @@ pub async fn patch_item(
     if_match: IfMatch,
     patch: Object,
 ) -> Result<Versioned<Item>, Problem> {
-    let fallback = language_key(&app.config.site.languages[0]);
+    let fallback = app.config.fallback_language();
     let Path(id) = id?;
     let Object(patch) = patch.with_default("id", &id);
     change_item(&app, &id, &if_match, |stored| Ok(patched(&stored.ok_or_else(no_item)?, patch, &fallback)?)).await
@@ -95,7 +95,7 @@ pub async fn delete_item(State(app): State<Arc<App>>, id: Id, if_match: IfMatch)
 }
 
 pub async fn read_item(app: &App, id: &str) -> Result<Versioned<Item>, Problem> {
-    versioned(&app.catalog.store.item(possible(id)?).await?.ok_or_else(no_item)?)
+    versioned(&app.catalog.store.item(id).await?.ok_or_else(no_item)?)
 }
 
 /// Replaces the item with what `change` makes of it, under the write lock.
@@ -117,18 +117,13 @@ pub async fn change_item(
 }
 
 async fn stored(edit: &mut Edit<'_>, id: &str, if_match: &IfMatch) -> Result<Option<ItemRow>, Problem> {
-    let row = edit.item(possible(id)?).await?;
+    let row = edit.item(id).await?;
     if_match.check(row.as_ref().map(versioned).transpose()?.map(|stored| stored.etag).as_deref())?;
     Ok(row)
 }
 
 fn versioned(row: &ItemRow) -> Result<Versioned<Item>, Problem> {
-    Ok(Versioned::new(row.item()?.with_counts(row.counts), row.stamp as u64))
-}
-
-/// Keeps an id that no item can have from the database, which may refuse it: PostgreSQL takes no NUL.
-fn possible(id: &str) -> Result<&str, Problem> {
-    Item::check_id(id).map(|()| id).map_err(|_| no_item())
+    Ok(Versioned::new(row.item_with_counts()?, row.stamp as u64))
 }
 
 pub fn no_item() -> Problem {

@@ -13,7 +13,7 @@ use crate::app::App;
 use crate::catalog::{Edit, patched};
 use crate::digest::digest;
 use crate::http::problem::Problem;
-use crate::model::{Invalid, Label, Value, Vocabulary, from_json, language_key};
+use crate::model::{Invalid, Label, Value, Vocabulary, from_json};
 
 type Names = Result<Path<(String, String)>, PathRejection>;
 
@@ -107,7 +107,7 @@ pub async fn patch_label(
     if_match: IfMatch,
     patch: Object,
 ) -> Result<Versioned<Label>, Problem> {
-    let fallback = language_key(&app.config.site.languages[0]);
+    let fallback = app.config.fallback_language();
     change_label(&app, &Address::of(names)?, &if_match, |stored| {
         let stored = stored.ok_or_else(no_value)?;
         let Object(patch) = patch.with_default("facet", &stored.facet).with_default("value", &stored.value);

@@ -9,6 +9,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::decode;
 use crate::http::problem::Problem;
 use crate::model::{Invalid, MAX_RECORD_BYTES};
 
@@ -33,10 +34,9 @@ impl<S: Send + Sync> FromRequest<S> for Object {
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
         check_length(request.headers(), MAX_RECORD_BYTES)?;
         let bytes = Bytes::from_request(request, state).await?;
-        let (text, _, damaged) = encoding_rs::UTF_8.decode(&bytes);
         let bad = |detail| Problem::new(StatusCode::BAD_REQUEST, detail);
+        let text = decode::text(&bytes).ok_or_else(|| bad("the body is not UTF-8".into()))?;
         match serde_json::from_str(&text) {
-            _ if damaged => Err(bad("the body is not UTF-8".into())),
             Ok(object @ Value::Object(_)) => Ok(Self(object)),
             Ok(_) => Err(bad("the body must be a JSON object, in braces".into())),
             Err(error) => Err(bad(format!("the body is not JSON: {error}"))),

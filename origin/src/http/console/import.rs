@@ -18,7 +18,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::Console;
 use super::form::Form;
-use super::page::{Page, languages};
+use super::page::Page;
 use crate::app::App;
 use crate::catalog::{EditError, ImportOptions, Located, read};
 use crate::http::admin::record::check_length;
@@ -144,7 +144,7 @@ async fn run(app: &Arc<App>, upload: &Arc<Upload>, dry_run: bool, force: bool) -
     let import = move || {
         let open = |(name, path): &(String, TempPath)| read::open(path, name, &app.config, &ProgressBar::hidden());
         let opened = upload.files.iter().map(open).collect::<anyhow::Result<Vec<_>>>()?;
-        let (mut sample, language) = (Vec::new(), languages(&app).remove(0));
+        let (mut sample, language) = (Vec::new(), app.config.fallback_language());
         // Those that no item has so far; `None` until there is an item.
         let mut unfilled = None;
         let records = opened.into_iter().flatten().inspect(|located| {

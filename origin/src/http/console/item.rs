@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::form::{Form, lines_or_null, text_or_null};
 use super::items::row;
-use super::page::{Page, go_to, languages, refuse};
+use super::page::{Page, go_to, refuse};
 use crate::app::App;
 use crate::catalog::patched;
 use crate::http::admin::items::{change_item, no_item, read_item};
@@ -23,7 +23,7 @@ pub async fn show_item(State(app): State<Arc<App>>, form: Form) -> Result<Page, 
 }
 
 pub async fn save_item(State(app): State<Arc<App>>, form: Form) -> Response {
-    let (id, fallback) = (form.get("id"), languages(&app).remove(0));
+    let (id, fallback) = (form.get("id"), app.config.fallback_language());
     let change = |stored: Option<Item>| Ok(edited(stored.ok_or_else(no_item)?, &form, &fallback)?);
     match change_item(&app, id, &form.version(), change).await {
         Ok(_) => go_to("item", [("id", id), ("done", "saved")]),
@@ -41,7 +41,7 @@ pub async fn withdraw_item(State(app): State<Arc<App>>, form: Form) -> Result<Re
 
 /// What the top of each of an item's pages shows.
 pub fn heading(app: &App, stored: &Versioned<Item>) -> Value {
-    let fallback = languages(app).remove(0);
+    let fallback = app.config.fallback_language();
     let mut heading = row(&stored.record, &fallback, &fallback);
     heading["version"] = json!(stored.etag);
     heading["url"] =
@@ -50,7 +50,7 @@ pub fn heading(app: &App, stored: &Versioned<Item>) -> Value {
 }
 
 fn page(app: &App, stored: &Versioned<Item>, form: &Form) -> Page {
-    let (item, languages) = (&stored.record, languages(app));
+    let (item, languages) = (&stored.record, app.config.languages());
     let fallback = &languages[0];
     let texts = languages.iter().map(|language| {
         let keywords = item.keywords.as_ref().map_or(&[][..], |keywords| keywords.of(language, fallback));

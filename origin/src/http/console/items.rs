@@ -10,7 +10,7 @@ use facetgate_shared::rules::MAX_QUERY_CHARS;
 use serde_json::{Value, json};
 
 use super::form::Form;
-use super::page::{Page, languages};
+use super::page::Page;
 use crate::app::App;
 use crate::http::admin::items::read_item;
 use crate::http::problem::Problem;
@@ -30,7 +30,7 @@ struct Found {
 }
 
 pub async fn find_items(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
-    let languages = languages(&app);
+    let languages = app.config.languages();
     let language = languages.iter().position(|language| language == form.get("language")).unwrap_or(0);
     let Found { items, total, page, pages, next_slot } = match form.get("show") {
         "withdrawn" => withdrawn(&app, &form).await?,
@@ -86,18 +86,18 @@ async fn withdrawn(app: &App, form: &Form) -> Result<Found, Problem> {
     let mut rows = app.catalog.store.withdrawn_items(form.get("from").parse().unwrap_or(0), PAGE_SIZE + 1).await?;
     let next_slot = rows.get(PAGE_SIZE).map(|row| row.slot);
     rows.truncate(PAGE_SIZE);
-    Ok(Found { items: rows.iter().map(with_counts).collect::<anyhow::Result<_>>()?, next_slot, ..Found::default() })
+    Ok(Found {
+        items: rows.iter().map(ItemRow::item_with_counts).collect::<anyhow::Result<_>>()?,
+        next_slot,
+        ..Found::default()
+    })
 }
 
 /// In the order of `slots`, without any that were deleted a moment ago.
 pub async fn in_slots(app: &App, slots: &[Slot]) -> anyhow::Result<Vec<Item>> {
     let mut rows = app.catalog.store.items_in_slots(slots).await?;
     rows.sort_by_cached_key(|row| slots.iter().position(|&slot| slot == row.slot));
-    rows.iter().filter(|row| row.id.is_some()).map(with_counts).collect()
-}
-
-fn with_counts(row: &ItemRow) -> anyhow::Result<Item> {
-    Ok(row.item()?.with_counts(row.counts))
+    rows.iter().filter(|row| row.id.is_some()).map(ItemRow::item_with_counts).collect()
 }
 
 /// What every list of items shows of one.

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::form::{Form, lines_or_null, text_or_null};
 use super::item::keep_plain;
-use super::page::{Page, go_to, languages, refuse};
+use super::page::{Page, go_to, refuse};
 use crate::app::App;
 use crate::catalog::patched;
 use crate::http::admin::labels::{Address, change_label, no_value, read_label};
@@ -20,7 +20,7 @@ pub async fn show_label(State(app): State<Arc<App>>, form: Form) -> Result<Page,
 }
 
 pub async fn save_label(State(app): State<Arc<App>>, form: Form) -> Response {
-    let fallback = languages(&app).remove(0);
+    let fallback = app.config.fallback_language();
     let change = |stored: Option<Label>| Ok(edited(&stored.ok_or_else(no_value)?, form.changes(), &fallback)?);
     match change_label(&app, &address(&form), &form.version(), change).await {
         Ok(saved) => {
@@ -56,7 +56,7 @@ pub fn edited<'a>(
 
 async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
     let stored = read_label(app, &address(form)).await?;
-    let (label, languages) = (&stored.record, languages(app));
+    let (label, languages) = (&stored.record, app.config.languages());
     let translations = languages
         .iter()
         .map(|language| (language, form.translation("label", label.label.as_ref(), language, &languages[0])));

@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::form::Form;
 use super::label::edited;
-use super::page::{Page, go_to, languages, refuse};
+use super::page::{Page, go_to, refuse};
 use crate::app::App;
 use crate::http::admin::labels::{Address, no_value, stage_label};
 use crate::http::admin::record::IfMatch;
@@ -41,7 +41,7 @@ pub async fn show_coverage(State(app): State<Arc<App>>) -> Result<Page, Problem>
 }
 
 fn coverage(app: &App) -> Page {
-    let (snapshot, languages) = (app.follower.snapshot(), languages(app));
+    let (snapshot, languages) = (app.follower.snapshot(), app.config.languages());
     let fallback = &languages[0];
     let facets = app.config.facets.iter().enumerate().map(|(id, facet)| {
         let missing = |language: &String| {
@@ -77,7 +77,7 @@ pub async fn save_translations(State(app): State<Arc<App>>, form: Form) -> Respo
 /// translators of different languages never stand in each other's way.
 async fn save(app: &Arc<App>, form: &Form) -> Result<(), Problem> {
     let (_, language) = subject(app, form)?;
-    let (fallback, key) = (languages(app).remove(0), format!("label.{language}"));
+    let (fallback, key) = (app.config.fallback_language(), format!("label.{language}"));
     let rows = Vec::from_iter(form.changes().filter_map(|(name, text)| Some((name, name.strip_prefix(ROW)?, text))));
     Invalid::unless(rows.len() <= PAGE_SIZE, "labels", || format!("save {PAGE_SIZE} at most at once"))?;
     let mut edit = app.catalog.edit().await?;
@@ -104,13 +104,13 @@ async fn save(app: &Arc<App>, form: &Form) -> Result<(), Problem> {
 
 fn subject(app: &App, form: &Form) -> Result<(FacetId, String), Problem> {
     let facet = app.follower.snapshot().names().facet(form.get("facet"));
-    let language = languages(app).into_iter().find(|language| language == form.get("language"));
+    let language = app.config.languages().into_iter().find(|language| language == form.get("language"));
     facet.zip(language).ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "the site has no such facet or language"))
 }
 
 fn page(app: &App, form: &Form) -> Result<Page, Problem> {
     let ((facet, language), snapshot, fallback) =
-        (subject(app, form)?, app.follower.snapshot(), languages(app).remove(0));
+        (subject(app, form)?, app.follower.snapshot(), app.config.fallback_language());
     let (wanted, only_missing) = (fold(form.get("q").trim()), !form.get("missing").is_empty());
     let is_wanted = |value: &Value| {
         let names =

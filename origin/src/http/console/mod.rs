@@ -8,14 +8,15 @@ mod chart;
 mod history;
 mod overview;
 
+mod items;
+mod standing;
+
 mod explain;
 mod import;
 mod item;
-mod items;
 mod label;
 mod labels;
 mod ranking;
-mod standing;
 
 use std::sync::Arc;
 

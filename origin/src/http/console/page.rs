@@ -8,6 +8,7 @@ use axum::extract::{Path, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use facetgate_shared::protocol::HTML_TYPE;
 use include_dir::{Dir, include_dir};
 use minijinja::value::{Kwargs, Serde};
 use minijinja::{Environment, context};
@@ -17,7 +18,6 @@ use super::form::Form;
 use crate::app::App;
 use crate::digest::digest;
 use crate::http::problem::Problem;
-use crate::model::language_key;
 
 static TEMPLATE_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/console/templates");
 static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/console/assets");
@@ -42,10 +42,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
 
 /// 12,345.
 pub fn grouped(number: i64) -> String {
-    match number / 1000 {
-        0 => number.to_string(),
-        thousands => format!("{},{:03}", grouped(thousands), (number % 1000).abs()),
-    }
+    format!("{}{}", if number < 0 { "-" } else { "" }, indicatif::HumanCount(number.unsigned_abs()))
 }
 
 /// The address of a console page, without its empty parameters.
@@ -58,11 +55,6 @@ pub fn url<'a>(page: &str, parameters: impl IntoIterator<Item = (&'a str, impl A
 /// Ends a POST, so that reloading repeats nothing.
 pub fn go_to<'a>(page: &str, parameters: impl IntoIterator<Item = (&'a str, &'a str)>) -> Response {
     Redirect::to(&url(page, parameters)).into_response()
-}
-
-/// The site's languages as they stand in URLs; the first is the fallback.
-pub fn languages(app: &App) -> Vec<String> {
-    app.config.site.languages.iter().map(|tag| language_key(tag)).collect()
 }
 
 /// A template and what it shows. [`present`] renders it.
@@ -104,7 +96,7 @@ pub async fn present(State(app): State<Arc<App>>, request: Request, next: Next) 
         (page, _) => page,
     };
     if let Some(Page(template, shown)) = page {
-        let (site, languages) = (&app.config.site, languages(&app));
+        let (site, languages) = (&app.config.site, app.config.languages());
         let name = site.name.get(&languages[0], &languages[0]).unwrap_or_default();
         let names: Vec<_> = (0..languages.len()).map(|language| app.site.renderer.language_name(language)).collect();
         let by_key: std::collections::BTreeMap<_, _> = languages.iter().zip(&names).collect();
@@ -119,7 +111,7 @@ pub async fn present(State(app): State<Arc<App>>, request: Request, next: Next) 
             }
         }
         response.headers_mut().remove(header::CONTENT_LENGTH);
-        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
+        response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(HTML_TYPE));
     }
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, POLICY),

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::form::{Form, Input};
 use super::item::heading;
 use super::items::in_slots;
-use super::page::{Page, go_to, languages, refuse};
+use super::page::{Page, go_to, refuse};
 use super::standing::standing;
 use crate::app::App;
 use crate::http::admin::items::{change_item, no_item, read_item};
@@ -129,7 +129,7 @@ fn state(period: Period) -> &'static str {
 
 async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
     let stored = read_item(app, form.get("id")).await?;
-    let (item, snapshot, fallback) = (&stored.record, app.follower.snapshot(), languages(app).remove(0));
+    let (item, snapshot, fallback) = (&stored.record, app.follower.snapshot(), app.config.fallback_language());
     let (slot, selection) = (snapshot.slot(&item.id), chosen(&snapshot, form).unwrap_or_default());
     let boost = form.input("boost", &item.boost.unwrap_or(0).to_string());
     let trial = boost.typed.then(|| boost_in(form).ok().map(Option::unwrap_or_default)).flatten();

@@ -6,6 +6,8 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
+use cookie::time::Duration;
+use cookie::{Cookie, SameSite};
 use ring::hmac;
 use serde_json::json;
 
@@ -41,9 +43,8 @@ fn is_valid(session: &str, token: &Secret, now: Moment) -> bool {
 fn is_signed_in(headers: &HeaderMap, token: &Secret) -> bool {
     // Cookies are shared among a host's ports, and another program's need not be ASCII.
     headers.get_all(header::COOKIE).iter().any(|line| {
-        let line = String::from_utf8_lossy(line.as_bytes());
-        let mut cookies = line.split(';').filter_map(|cookie| cookie.trim().split_once('='));
-        cookies.any(|(name, session)| name == COOKIE && is_valid(session, token, Moment::now()))
+        let mut cookies = Cookie::split_parse(String::from_utf8_lossy(line.as_bytes())).flatten();
+        cookies.any(|cookie| cookie.name() == COOKIE && is_valid(cookie.value(), token, Moment::now()))
     })
 }
 
@@ -85,8 +86,8 @@ pub async fn sign_out(headers: HeaderMap) -> Response {
 fn with_cookie(session: &str, seconds: i64, request: &HeaderMap, next: &str) -> Response {
     // The listener speaks plain HTTP, but the browser tells when it reached it through TLS.
     let secure = request.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
-    let secure = if secure { "; Secure" } else { "" };
-    let cookie = format!("{COOKIE}={session}; Max-Age={seconds}; Path=/admin; HttpOnly; SameSite=Strict{secure}");
+    let cookie = Cookie::build((COOKIE, session)).max_age(Duration::seconds(seconds)).path("/admin");
+    let cookie = cookie.http_only(true).same_site(SameSite::Strict).secure(secure).to_string();
     ([(header::SET_COOKIE, cookie)], Redirect::to(next)).into_response()
 }
 

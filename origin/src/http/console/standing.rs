@@ -2,10 +2,11 @@
 
 use std::cmp::Reverse;
 
-use facetgate_shared::dictionary::{Dictionary, intersect};
+use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::Selection;
 
 use crate::model::Slot;
+use crate::search::featured_worth;
 use crate::snapshot::Snapshot;
 
 /// Items shown from the top of the listing.
@@ -29,28 +30,23 @@ pub struct Place {
 
 /// `boost` stands in for the one that applies now.
 pub fn standing(snapshot: &Snapshot, selection: &Selection, item: Option<Slot>, boost: Option<i32>) -> Standing {
-    let filters: Vec<_> = selection.groups().filter_map(|group| snapshot.any_of(group)).collect();
-    let found = intersect(filters.iter().map(|items| &**items));
+    let mut slots = match snapshot.select(selection) {
+        Some(found) => Vec::from_iter(found.ones().map(|slot| slot as Slot)),
+        None => Vec::from_iter(&*snapshot.live),
+    };
     let pins = snapshot.pins(selection);
     let score = |slot| match boost {
         Some(boost) if item == Some(slot) => snapshot.counts[slot].popularity() + boost,
         _ => snapshot.scores[slot],
     };
-    let key = |slot: Slot| {
-        let pin = pins.iter().position(|&pinned| pinned == slot).unwrap_or(pins.len());
-        (pin as u32, Reverse(score(slot)), snapshot.id_ranks()[slot as usize], slot)
-    };
-    let mut keys: Vec<_> = found.as_deref().unwrap_or(&snapshot.live).iter().map(key).collect();
-    keys.sort_unstable();
-
-    let index = keys.iter().position(|&(.., slot)| item == Some(slot));
-    let shown =
-        keys.iter().enumerate().filter(|(at, _)| *at < TOP || index.is_some_and(|index| index.abs_diff(*at) <= 1));
-    let places = shown.map(|(at, &(_, Reverse(score), _, slot))| Place {
-        slot,
-        position: at + 1,
-        score,
-        pinned: pins.contains(&slot),
+    slots.sort_by_cached_key(|&slot| {
+        (Reverse(featured_worth(slot, score(slot), pins)), snapshot.id_ranks()[slot as usize])
     });
-    Standing { total: keys.len(), position: index.map(|index| index + 1), places: places.collect() }
+
+    let index = slots.iter().position(|&slot| item == Some(slot));
+    let shown =
+        slots.iter().enumerate().filter(|(at, _)| *at < TOP || index.is_some_and(|index| index.abs_diff(*at) <= 1));
+    let places =
+        shown.map(|(at, &slot)| Place { slot, position: at + 1, score: score(slot), pinned: pins.contains(&slot) });
+    Standing { total: slots.len(), position: index.map(|index| index + 1), places: places.collect() }
 }

@@ -1,0 +1,91 @@
+//! Each facet's counts, under every filter but its own.
+
+use std::borrow::Cow;
+
+use facetgate_shared::dictionary::{Bits, Dictionary, intersect};
+use facetgate_shared::route::{Choice, FacetId};
+
+use super::top::Top;
+use crate::model::Slot;
+use crate::snapshot::{Question, Snapshot, Tally};
+
+/// One facet's chosen values, or the search text, which has none.
+pub(super) struct Filter<'a> {
+    pub choices: &'a [Choice],
+    pub items: Cow<'a, Bits>,
+}
+
+/// The items that some filters leave: those whose values are counted already, and the rest.
+struct Population<'a> {
+    /// By value.
+    counted: Option<&'a [u32]>,
+    rest: Cow<'a, [Slot]>,
+}
+
+impl<'a> Population<'a> {
+    /// `listed` are the items that `filters` leave, if the caller has them.
+    fn of(snapshot: &'a Snapshot, filters: &[&Filter], listed: Option<&'a [Slot]>) -> Self {
+        if let [only] = filters
+            && let Some(most) = only.choices.iter().max_by_key(|choice| snapshot.totals[choice.value as usize])
+            && let Some((counted, items)) = snapshot.companions(most.value).zip(snapshot.items(most.value))
+        {
+            let mut rest = only.items.as_ref().clone();
+            rest.difference_with(&items.bits());
+            return Self { counted: Some(counted), rest: list(&rest).into() };
+        }
+        match listed {
+            _ if filters.is_empty() => Self { counted: Some(&snapshot.totals), rest: Cow::default() },
+            Some(slots) => Self { counted: None, rest: slots.into() },
+            None => {
+                let items = intersect(filters.iter().map(|filter| &*filter.items)).unwrap_or_default();
+                Self { counted: None, rest: list(&items).into() }
+            }
+        }
+    }
+}
+
+pub(super) fn list(items: &Bits) -> Vec<Slot> {
+    let mut slots = Vec::with_capacity(items.count_ones(..));
+    slots.extend(items.ones().map(|slot| slot as Slot));
+    slots
+}
+
+/// `slots` are the items that all of `filters` leave.
+pub(super) fn tallies(snapshot: &Snapshot, question: &Question, filters: &[Filter], slots: &[Slot]) -> Vec<Tally> {
+    let hits = Population::of(snapshot, &Vec::from_iter(filters), Some(slots));
+    let mut counts = vec![0; snapshot.totals.len()];
+    let of_facet = |facet: FacetId| {
+        let is_own = |filter: &Filter| filter.choices.first().is_some_and(|choice| choice.facet == facet);
+        let wider = filters
+            .iter()
+            .any(is_own)
+            .then(|| Population::of(snapshot, &Vec::from_iter(filters.iter().filter(|filter| !is_own(filter))), None));
+        let Population { counted, rest } = wider.as_ref().unwrap_or(&hits);
+        if let Some(counted) = counted {
+            snapshot.values.by_facet[facet].iter().for_each(|&value| counts[value as usize] = counted[value as usize]);
+        }
+        snapshot.forward[facet].count(rest, &mut counts);
+        tally(snapshot, question, facet, &counts)
+    };
+    (0..question.show.len()).map(of_facet).collect()
+}
+
+fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, counts: &[u32]) -> Tally {
+    let values = question
+        .only
+        .filter(|(narrowed, _)| *narrowed == facet)
+        .map_or(&snapshot.values.by_facet[facet][..], |(_, only)| only);
+    let mut top = Top::new(question.show[facet], values.len());
+    let mut present = 0;
+    for (position, &value) in values.iter().enumerate() {
+        let count = counts[value as usize];
+        if count > 0 {
+            present += 1;
+            top.offer(u64::from(!count) << 32 | position as u64);
+        }
+    }
+    let listed = top.finish(0).into_iter().map(|key| (values[key as u32 as usize], !(key >> 32) as u32)).collect();
+    let selected =
+        question.listing.selection.of_facet(facet).iter().map(|choice| (choice.value, counts[choice.value as usize]));
+    Tally { counts: listed, more: present > question.show[facet] }.with_selected(selected)
+}
