@@ -1,20 +1,14 @@
 //! Every interface that users call, on catalogs of any size.
 
-use std::fs::File;
-use std::io::Write;
-use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use facetgate_tests::servers::OpenSearch;
-use facetgate_tests::{Origin, Site, TOKEN, escape, eventually, repository};
+use facetgate_tests::{Origin, Site, TOKEN, escape, eventually};
 use serde_json::json;
 
+use crate::commands::Cost;
 use crate::load::{Load, request};
-use crate::peers::Peer;
 use crate::workload::Workload;
-use crate::{NO_PAGE_CACHE, WARM_UP, imported_sample, table};
-
-const LOG_LINES: usize = 1_000_000;
+use crate::{NO_PAGE_CACHE, table};
 
 /// A column of the table: what was measured, and the result.
 #[derive(Default)]
@@ -24,19 +18,13 @@ impl Figures {
     async fn rate(&mut self, name: &'static str, load: Load, status: u16) {
         self.0.push((
             name,
-            if load.requests.is_empty() { "–".into() } else { table::rate(load.median_rate(status, WARM_UP).await) },
+            if load.requests.is_empty() { "–".into() } else { table::rate(load.median_rate(status).await) },
         ));
     }
 
     fn command(&mut self, name: &'static str, site: &Site, arguments: &[&str]) {
-        self.0.push((name, table::time(time(site, arguments))));
+        self.0.push((name, Cost::of(site, arguments).to_string()));
     }
-}
-
-fn time(site: &Site, arguments: &[&str]) -> Duration {
-    let started = Instant::now();
-    assert!(site.command(arguments).stdout(File::create(site.path("output")).unwrap()).status().unwrap().success());
-    started.elapsed()
 }
 
 fn print(columns: &[(String, Figures)]) {
@@ -51,27 +39,27 @@ fn print(columns: &[(String, Figures)]) {
     }
 }
 
-/// Generated catalogs, and the data files that `BENCH_CATALOGS` lists with colons between them.
-pub async fn run(sizes: &[(usize, usize)]) {
+/// Generated catalogs of these numbers of items and languages, then [`crate::own_catalogs`].
+pub async fn run(sizes: &[(usize, usize)], own: Vec<(String, Site, String)>) {
     let mut columns = Vec::new();
     for &(items, languages) in sizes {
         let figures = measure(&Site::sample(items, languages, rand::random()), "catalog.jsonl").await;
         columns.push((format!("{} items, {languages} languages", table::whole(items as u64)), figures));
     }
-    for file in std::env::var_os("BENCH_CATALOGS").iter().flat_map(std::env::split_paths).filter(|_| sizes.len() == 1) {
-        let (site, path) = (Site::empty(), std::path::absolute(&file).unwrap().display().to_string());
-        site.run(&["init", "--from", &path]).ok();
-        columns.push((file.file_name().unwrap().display().to_string(), measure(&site, &path).await));
+    for (name, site, path) in own {
+        columns.push((name, measure(&site, &path).await));
     }
     print(&columns);
 }
 
 async fn measure(site: &Site, file: &str) -> Figures {
     let mut figures = Figures::default();
+    figures.command("`init --from`", site, &["--config", "proposed.toml", "init", "--from", file]);
     figures.command("`import`", site, &["import", file]);
     figures.command("`import` again, unchanged", site, &["import", file]);
     figures.command("`export`", site, &["export"]);
     figures.command("`dictionary build`", site, &["dictionary", "build", "--out", "dictionary.bin"]);
+    figures.command("`explain`", site, &["explain", "/"]);
     figures.0.push(("dictionary size", table::size(std::fs::metadata(site.path("dictionary.bin")).unwrap().len())));
     let workload = Workload::of(site);
 
@@ -141,74 +129,4 @@ async fn writes(figures: &mut Figures, origin: &Origin, workload: &Workload) {
     let listing = format!("/{}/catalog/{facet}/brand-new?q=xylophone", workload.languages[0]);
     eventually("the new item shows", async || origin.get(&listing).await.text().contains("item/brand-new")).await;
     figures.0.push(("from a PUT of a new item and value until search finds it", table::time(started.elapsed())));
-}
-
-/// What does not depend on a catalog's size, or needs more than the origin.
-pub async fn others() {
-    table::start("The reference catalog, and the Worker", &["what", "measured"]);
-    let site = imported_sample(3000, 28);
-    let workload = Workload::of(&site);
-    let listings = workload.listings();
-
-    let origin = site.serve_on_one_core(&[]).await;
-    let paced = Load { pace: Some(1000), ..Load::get(origin.address(), &listings) }
-        .during(Duration::from_secs(20))
-        .await
-        .all(200);
-    table::row(&[
-        "never-seen listings at 1,000 a second, from a cold start: median, p99",
-        &format!("{}, {}", table::time(paced.latency(0.5)), table::time(paced.latency(0.99))),
-    ]);
-    let worker = Peer::worker(site.dictionary(), &origin.url).await;
-    table::row(&[
-        "listings a second through the Worker, on the origin's core",
-        &table::rate(Load::get(worker.address, &listings).median_rate(200, WARM_UP).await),
-    ]);
-    drop(worker);
-
-    let gzip = Command::new("gzip")
-        .args(["-c", "index.js", "index_bg.wasm"])
-        .current_dir(repository().join("edge-worker/build"))
-        .output()
-        .unwrap();
-    table::row(&["the Worker, gzipped", &table::size(gzip.stdout.len() as u64)]);
-    let large = imported_sample(280_000, 1).dictionary();
-    let extra = cold_request(&large).await.saturating_sub(cold_request(&site.dictionary()).await);
-    table::row(&[
-        &format!(
-            "added to a cold Worker's first request by a dictionary of {}, its read included",
-            table::size(large.len() as u64)
-        ),
-        &table::time(extra),
-    ]);
-
-    let mut log = std::io::BufWriter::new(File::create(site.path("access.log")).unwrap());
-    for (line, target) in workload.combinations().iter().chain(&listings).cycle().take(LOG_LINES).enumerate() {
-        writeln!(log, r#"203.0.113.{} - - [02/Jan/2027:10:00:00 +0000] "GET {target} HTTP/1.1" 200 512 "-" "Mozilla/5.0 (compatible; Crawler/{})""#, line % 250, line % 1000).unwrap();
-    }
-    drop(log);
-    table::row(&[
-        "`audit`, log lines a second",
-        &table::rate(LOG_LINES as f64 / time(&site, &["audit", "access.log"]).as_secs_f64()),
-    ]);
-
-    let opensearch = OpenSearch::at_full_speed(Some(0)).await;
-    for (items, languages) in [(3000, 28), (10_000, 3), (100_000, 3)] {
-        let site = imported_sample(items, languages).set("search.url", opensearch.url());
-        table::row(&[
-            &format!("`reindex`, {} items in {languages} languages", table::whole(items as u64)),
-            &table::time(time(&site, &["reindex"])),
-        ]);
-    }
-}
-
-/// The median time for a new Worker to load `dictionary` and find that it has no origin to forward to.
-async fn cold_request(dictionary: &[u8]) -> Duration {
-    let mut times = Vec::new();
-    for _ in 0..9 {
-        let worker = Peer::worker(dictionary.to_vec(), "").await;
-        times.push(Load::get(worker.address, ["/en/catalog?sort=newest"]).once().await.all(503).latency(1.0));
-    }
-    times.sort();
-    times[times.len() / 2]
 }

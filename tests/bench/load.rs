@@ -10,6 +10,9 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 const RUN: Duration = Duration::from_secs(2);
+const WARM_UP: Duration = Duration::from_secs(4);
+const WARM_UP_ROUND: Duration = Duration::from_secs(15);
+const MOST_WARM_UP_ROUNDS: usize = 24;
 /// A server that is silent for this long has failed the request.
 const SILENCE: Duration = Duration::from_secs(30);
 
@@ -89,17 +92,46 @@ impl Load {
         self.run(time, usize::MAX).await
     }
 
-    /// The median rate of three runs, after a warm-up of one pass or `warm_up`, whichever is shorter.
-    pub async fn median_rate(mut self, status: u16, warm_up: Duration) -> f64 {
-        self.start += self.run(warm_up, self.requests.len()).await.all(status).requests() as usize;
-        let mut rates = [0.0; 3];
-        for rate in &mut rates {
-            let outcome = self.during(RUN).await.all(status);
-            self.start += outcome.requests() as usize;
-            *rate = outcome.rate();
+    /// The median rate of three runs, after a warm-up of one pass or [`WARM_UP`], whichever is shorter.
+    pub async fn median_rate(self, status: u16) -> f64 {
+        Self::median_rates([(self, status)]).await[0]
+    }
+
+    /// As [`Load::median_rate`] for each, taking turns, so that the machine's changes of pace touch all alike.
+    pub async fn median_rates<const N: usize>(mut loads: [(Self, u16); N]) -> [f64; N] {
+        for (load, status) in &mut loads {
+            load.advance(WARM_UP, load.requests.len(), *status).await;
         }
-        rates.sort_by(f64::total_cmp);
-        rates[1]
+        let mut rates = [[0.0; 3]; N];
+        for run in 0..3 {
+            for ((load, status), rates) in loads.iter_mut().zip(&mut rates) {
+                rates[run] = load.advance(RUN, usize::MAX, *status).await;
+            }
+        }
+        rates.map(|mut rates| {
+            rates.sort_by(f64::total_cmp);
+            rates[1]
+        })
+    }
+
+    /// Runs until the rate stops rising: a JVM that shares one core with its compiler takes minutes.
+    pub async fn until_warm(&mut self) {
+        let (mut best, mut rounds_without_gain) = (0.0, 0);
+        for _ in 0..MOST_WARM_UP_ROUNDS {
+            let rate = self.advance(WARM_UP_ROUND, usize::MAX, 200).await;
+            rounds_without_gain = if rate > best * 1.03 { 0 } else { rounds_without_gain + 1 };
+            best = rate.max(best);
+            if rounds_without_gain == 3 {
+                return;
+            }
+        }
+    }
+
+    /// The rate of one run, after which the next starts with other requests.
+    async fn advance(&mut self, time: Duration, most: usize, status: u16) -> f64 {
+        let outcome = self.run(time, most).await.all(status);
+        self.start += outcome.requests() as usize;
+        outcome.rate()
     }
 
     /// Ends after `time` or `most` requests.

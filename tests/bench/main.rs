@@ -1,16 +1,16 @@
 //! The benchmarks. Servers run on the first core and the load on the last; each run draws a new catalog.
 
+mod commands;
 mod engines;
 mod faults;
 mod gate;
 mod interfaces;
 mod load;
+mod others;
 mod pages;
 mod peers;
 mod table;
 mod workload;
-
-use std::time::Duration;
 
 use facetgate_tests::Site;
 
@@ -20,12 +20,22 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const NAMES: [&str; 7] = ["uncached", "cached", "interfaces", "others", "scale", "gate", "faults"];
 const NO_PAGE_CACHE: &[(&str, &str)] = &[("cache.page_mb", "0")];
-const WARM_UP: Duration = Duration::from_secs(4);
 
 fn imported_sample(items: usize, languages: usize) -> Site {
     let site = Site::sample(items, languages, rand::random());
     site.run(&["import", "catalog.jsonl"]).ok();
     site
+}
+
+/// The data files that `BENCH_CATALOGS` lists with colons between them: each one's name, the site that
+/// `init` proposes for it, and its path.
+fn own_catalogs() -> Vec<(String, Site, String)> {
+    let propose = |file: std::path::PathBuf| {
+        let (site, path) = (Site::empty(), std::path::absolute(&file).unwrap().display().to_string());
+        site.run(&["init", "--from", &path]).ok();
+        (file.file_name().unwrap().display().to_string(), site, path)
+    };
+    std::env::var_os("BENCH_CATALOGS").iter().flat_map(std::env::split_paths).map(propose).collect()
 }
 
 #[tokio::main]
@@ -39,9 +49,9 @@ async fn main() {
         match *name {
             "uncached" => pages::uncached().await,
             "cached" => pages::cached().await,
-            "interfaces" => interfaces::run(&[(3000, 28)]).await,
-            "others" => interfaces::others().await,
-            "scale" => interfaces::run(&[(100_000, 3), (1_000_000, 3)]).await,
+            "interfaces" => interfaces::run(&[(3000, 28)], own_catalogs()).await,
+            "others" => others::run().await,
+            "scale" => interfaces::run(&[(100_000, 3), (300_000, 3), (1_000_000, 3)], Vec::new()).await,
             "faults" => faults::run().await,
             "gate" => gate::run().await,
             _ => {

@@ -1,7 +1,5 @@
 //! The headline: pages of the reference catalog, each beside its peer in the same run.
 
-use std::time::Duration;
-
 use facetgate_tests::servers::OpenSearch;
 use facetgate_tests::{Origin, Site, eventually};
 
@@ -9,73 +7,73 @@ use crate::engines::{Meilisearch, PlainIndex};
 use crate::load::Load;
 use crate::peers::Peer;
 use crate::workload::Workload;
-use crate::{NO_PAGE_CACHE, WARM_UP, imported_sample, table};
+use crate::{NO_PAGE_CACHE, imported_sample, own_catalogs, table};
 
 /// Requests whose answers are compared before the timing.
 const CHECKED: usize = 200;
-/// A JVM takes this long to reach its pace.
-const JVM_WARM_UP: Duration = Duration::from_secs(45);
 
 fn compare(work: &str, ours: f64, peer: &str, theirs: f64) {
     table::row(&[work, &table::rate(ours), peer, &table::rate(theirs), &format!("{:.2}×", ours / theirs)]);
 }
 
-fn start(title: &str) -> (Site, Workload) {
+fn start(title: &str) {
     table::start(title, &["work", "Facetgate, a second", "peer", "peer, a second", "ratio"]);
-    let site = imported_sample(3000, 28);
-    let workload = Workload::of(&site);
-    (site, workload)
 }
 
 pub async fn uncached() {
-    let (site, workload) = start("Uncached pages");
-    let states = workload.states();
-    let origin = site.serve_on_one_core(NO_PAGE_CACHE).await;
-    let listings = Load::get(origin.address(), states.iter().map(|state| workload.target(state, workload.language())))
-        .median_rate(200, WARM_UP)
-        .await;
-    let searches = workload.searches();
-    let search_rate = Load::get(origin.address(), &searches).median_rate(200, WARM_UP).await;
-    let mut totals = Vec::new();
-    for state in &states[..CHECKED] {
-        totals.push(origin.json(&workload.target(state, "en")).await["total"].take());
-    }
-    assert_mostly_found(&searches, async |target| origin.json(target).await["total"] != 0).await;
+    start("Uncached pages");
+    let (site, opensearch) = (imported_sample(3000, 28), OpenSearch::at_full_speed(Some(0)).await);
+    let (workload, asked_once_a_page) = beside_the_engines(&site, &opensearch).await;
+    let origin = site.serve_on_one_core(&[("search.url", &opensearch.url())]).await;
+    let crawl = crawl_rate(&origin, &workload).await;
+    compare("28-language crawl, OpenSearch on the same core", crawl, "OpenSearch asked once a page", asked_once_a_page);
     drop(origin);
 
-    let meilisearch = Meilisearch::with(&workload).await;
-    for (state, total) in states.iter().zip(&totals) {
-        assert_eq!(meilisearch.total(&workload, state).await, *total);
+    for (name, site, path) in own_catalogs() {
+        start(&format!("Uncached pages of {name}"));
+        site.run(&["import", &path]).ok();
+        beside_the_engines(&site, &opensearch).await;
     }
-    let load = Load::new(
-        meilisearch.client.address(),
-        states.iter().map(|state| Meilisearch::listing_request(&workload, state)),
-    );
-    compare("listing, page cache off", listings, "Meilisearch", load.median_rate(200, WARM_UP).await);
+}
+
+/// Returns the workload, and OpenSearch's rate.
+async fn beside_the_engines(site: &Site, opensearch: &OpenSearch) -> (Workload, f64) {
+    let workload = Workload::of(site);
+    let (states, searches) = (workload.states(), workload.searches());
     let texts: Vec<_> = workload.mistyped(&workload.languages[..1]).into_iter().map(|(_, text)| text).collect();
-    assert_mostly_found(&texts, async |text| meilisearch.finds(&workload, text).await).await;
-    let load =
-        Load::new(meilisearch.client.address(), texts.iter().map(|text| Meilisearch::search_request(&workload, text)));
-    compare("two words with a typo, page cache off", search_rate, "Meilisearch", load.median_rate(200, WARM_UP).await);
-    drop(meilisearch);
-
-    let opensearch = OpenSearch::at_full_speed(Some(0)).await;
     let index = PlainIndex::with(opensearch.client(), &workload).await;
-    for (state, total) in states.iter().zip(&totals) {
-        assert_eq!(index.total(&workload, state).await, *total);
-    }
-    let load = Load::new(index.0.address(), states.iter().map(|state| PlainIndex::listing_request(&workload, state)));
-    load.during(JVM_WARM_UP).await.all(200);
-    let asked_once_a_page = load.median_rate(200, WARM_UP).await;
-    compare("listing, page cache off", listings, "OpenSearch", asked_once_a_page);
+    let mut in_opensearch =
+        Load::new(index.0.address(), states.iter().map(|state| PlainIndex::listing_request(&workload, state)));
+    in_opensearch.until_warm().await;
 
-    let origin = site.serve_on_one_core(&[("search.url", &opensearch.url())]).await;
-    compare(
-        "28-language crawl, OpenSearch on the same core",
-        crawl_rate(&origin, &workload).await,
-        "OpenSearch asked once a page",
-        asked_once_a_page,
-    );
+    let (origin, meilisearch) = (site.serve_on_one_core(NO_PAGE_CACHE).await, Meilisearch::with(&workload).await);
+    for state in &states[..CHECKED] {
+        let total = origin.json(&workload.target(state, workload.language())).await["total"].take();
+        assert_eq!(meilisearch.total(&workload, state).await, total);
+        assert_eq!(index.total(&workload, state).await, total);
+    }
+    assert_mostly_found(&searches, async |target| origin.json(target).await["total"] != 0).await;
+    assert_mostly_found(&texts, async |text| meilisearch.finds(&workload, text).await).await;
+
+    let address = meilisearch.client.address();
+    let in_meilisearch = |in_order| {
+        Load::new(address, states.iter().map(|state| Meilisearch::listing_request(&workload, state, in_order)))
+    };
+    let loads = [
+        Load::get(origin.address(), states.iter().map(|state| workload.target(state, workload.language()))),
+        in_meilisearch(true),
+        in_meilisearch(false),
+        in_opensearch,
+        Load::get(origin.address(), &searches),
+        Load::new(address, texts.iter().map(|text| Meilisearch::search_request(&workload, text))),
+    ];
+    let [listings, ordered, unordered, asked_once_a_page, our_searches, their_searches] =
+        Load::median_rates(loads.map(|load| (load, 200))).await;
+    compare("listing, page cache off", listings, "Meilisearch", ordered);
+    compare("listing, page cache off", listings, "Meilisearch, hits in no order", unordered);
+    compare("listing, page cache off", listings, "OpenSearch", asked_once_a_page);
+    compare("two words with a typo, page cache off", our_searches, "Meilisearch", their_searches);
+    (workload, asked_once_a_page)
 }
 
 async fn assert_mostly_found(searches: &[String], finds: impl AsyncFn(&str) -> bool) {
@@ -121,50 +119,40 @@ async fn crawl_rate(origin: &Origin, workload: &Workload) -> f64 {
 }
 
 pub async fn cached() {
-    let (site, workload) = start("Cached pages and dead URLs");
-    let listings = workload.listings();
-    let origin = site.serve_on_one_core(&[("cache.page_mb", "2048")]).await;
-    let first_visit = Load::get(origin.address(), &listings).once().await.all(200);
-    let hits = Load::get(origin.address(), &listings).median_rate(200, WARM_UP).await;
-
-    let varnish = Peer::varnish(origin.address()).await;
-    Load::get(varnish.address, &listings).once().await.all(200);
-    let fetched = origin.metric("verdicts_total", &[]).await;
-    compare("cached page", hits, "Varnish hit", Load::get(varnish.address, &listings).median_rate(200, WARM_UP).await);
-    assert_eq!(origin.metric("verdicts_total", &[]).await, fetched, "Varnish missed");
-    drop(varnish);
-
-    let page_bytes = first_visit.body_bytes / first_visit.requests();
-    let bare_rate = async |bytes| {
-        let bare = Peer::bare_axum(bytes).await;
-        Load::get(bare.address, &listings).median_rate(200, WARM_UP).await
-    };
-    let ceiling = bare_rate(page_bytes).await;
-    let bare_axum = format!("bare axum, a fixed {}", table::size(page_bytes));
-    compare("cached page", hits, &bare_axum, ceiling);
-
-    let mut dead = Vec::new();
+    start("Cached pages and dead URLs");
+    let site = imported_sample(3000, 28);
+    let (workload, origin) = (Workload::of(&site), site.serve_on_one_core(&[("cache.page_mb", "2048")]).await);
+    let (listings, mut dead) = (workload.listings(), Vec::new());
     for target in workload.combinations() {
         if origin.get(&target).await.status == 404 {
             dead.push(target);
         }
     }
-    let rejections = Load::get(origin.address(), &dead).median_rate(404, WARM_UP).await;
-    compare("dead URL at the origin", rejections, &bare_axum, ceiling);
-    let notice_bytes = origin.get(&dead[0]).await.bytes.len() as u64;
-    compare(
-        "dead URL at the origin",
-        rejections,
-        &format!("bare axum, a fixed {notice_bytes} bytes"),
-        bare_rate(notice_bytes).await,
-    );
+    let first_visit = Load::get(origin.address(), &listings).once().await.all(200);
+    let sizes = [first_visit.body_bytes / first_visit.requests(), origin.get(&dead[0]).await.bytes.len() as u64];
 
-    let dead_rate = async |worker: Peer| Load::get(worker.address, &dead).median_rate(404, WARM_UP).await;
-    let ours = dead_rate(Peer::worker(site.dictionary(), &origin.url).await).await;
-    compare(
-        "dead URL in the Worker",
-        ours,
-        "JavaScript Worker that only answers 404",
-        dead_rate(Peer::bare_worker().await).await,
-    );
+    let (bare_page, bare_notice) = (Peer::bare_axum(sizes[0]).await, Peer::bare_axum(sizes[1]).await);
+    let [hits, page_ceiling, rejections, notice_ceiling] = Load::median_rates([
+        (Load::get(origin.address(), &listings), 200),
+        (Load::get(bare_page.address, &listings), 200),
+        (Load::get(origin.address(), &dead), 404),
+        (Load::get(bare_notice.address, &dead), 200),
+    ])
+    .await;
+
+    let varnish = Peer::varnish(origin.address()).await;
+    Load::get(varnish.address, &listings).once().await.all(200);
+    let fetched = origin.metric("verdicts_total", &[]).await;
+    compare("cached page", hits, "Varnish hit", Load::get(varnish.address, &listings).median_rate(200).await);
+    assert_eq!(origin.metric("verdicts_total", &[]).await, fetched, "Varnish missed");
+    drop(varnish);
+    let bare_axum = format!("bare axum, a fixed {}", table::size(sizes[0]));
+    compare("cached page", hits, &bare_axum, page_ceiling);
+    compare("dead URL at the origin", rejections, &bare_axum, page_ceiling);
+    compare("dead URL at the origin", rejections, &format!("bare axum, a fixed {} bytes", sizes[1]), notice_ceiling);
+
+    let workers = [Peer::worker(site.dictionary(), &origin.url).await, Peer::bare_worker().await];
+    let [ours, theirs] =
+        Load::median_rates(workers.each_ref().map(|worker| (Load::get(worker.address, &dead), 404))).await;
+    compare("dead URL in the Worker", ours, "JavaScript Worker that only answers 404", theirs);
 }

@@ -12,6 +12,13 @@ pub fn free_address() -> SocketAddr {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
 }
 
+const BUILD: &str =
+    r#"(name = "index.js", esModule = embed "index.js"), (name = "index_bg.wasm", wasm = embed "index_bg.wasm")"#;
+
+fn built(name: &str) -> (&str, Vec<u8>) {
+    (name, std::fs::read(repository().join("edge-worker/build").join(name)).unwrap())
+}
+
 pub struct Peer {
     pub address: SocketAddr,
     process: Process,
@@ -79,12 +86,23 @@ impl Peer {
 
     /// Our Worker. Plain workerd has no Cache API, so every page is forwarded.
     pub async fn worker(dictionary: Vec<u8>, origin_url: &str) -> Self {
-        let built = |name| (name, std::fs::read(repository().join("edge-worker/build").join(name)).unwrap());
         let worker = format!(
-            r#"modules = [(name = "index.js", esModule = embed "index.js"), (name = "index_bg.wasm", wasm = embed "index_bg.wasm")],
-               bindings = [(name = "ASSETS", service = "assets"), (name = "ORIGIN_URL", text = "{origin_url}")], globalOutbound = "loopback""#
+            r#"modules = [{BUILD}], bindings = [(name = "ASSETS", service = "assets"), (name = "ORIGIN_URL", text = "{origin_url}")], globalOutbound = "loopback""#
         );
         Self::workerd(&[built("index.js"), built("index_bg.wasm"), ("dictionary.bin", dictionary)], &worker).await
+    }
+
+    /// Our Worker with no origin, and an asset that takes no time to read.
+    pub async fn worker_with_asset_in_memory(dictionary: Vec<u8>) -> Self {
+        let script = "import worker from './index.js'; import file from './dictionary.bin';
+            const ASSETS = { fetch: async () => ({ ok: true, arrayBuffer: async () => file }) };
+            export default { fetch: (request, _, context) => worker.fetch(request, { ASSETS }, context) };";
+        let worker = format!(
+            r#"modules = [(name = "main.js", esModule = embed "main.js"), (name = "dictionary.bin", data = embed "dictionary.bin"), {BUILD}]"#
+        );
+        let files =
+            [("main.js", script.into()), built("index.js"), built("index_bg.wasm"), ("dictionary.bin", dictionary)];
+        Self::workerd(&files, &worker).await
     }
 
     async fn workerd(files: &[(&str, Vec<u8>)], worker: &str) -> Self {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 pub const DISTINCT: usize = 30_000;
 /// Items that requests are drawn from.
-const SAMPLE: usize = 20_000;
+const SAMPLE: usize = 100_000;
 
 pub struct Item {
     pub record: Value,
@@ -139,7 +139,7 @@ impl Workload {
     }
 
     pub fn ids(&self) -> impl Iterator<Item = String> {
-        self.items.iter().map(|item| escape(item.record["id"].as_str().unwrap()))
+        self.items.iter().take(DISTINCT).map(|item| escape(item.record["id"].as_str().unwrap()))
     }
 
     pub fn item_pages(&self) -> Vec<String> {

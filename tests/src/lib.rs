@@ -25,7 +25,7 @@ pub use fleet::{BACKENDS, Fleet};
 pub use node::run_node;
 pub use origin::{Origin, TOKEN};
 pub use page::{Element, Page};
-pub use process::Process;
+pub use process::{Process, memory_of};
 pub use relay::Relay;
 pub use shop::{Arrival, Shop};
 pub use site::{Output, Site};

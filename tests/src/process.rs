@@ -73,12 +73,17 @@ impl Process {
         self.child.wait().unwrap()
     }
 
-    /// A figure from `/proc/{id}/status` in bytes, such as `VmRSS` or the peak, `VmHWM`.
+    /// See [`memory_of`].
     pub fn memory(&self, figure: &str) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
-        let line = status.lines().find(|line| line.starts_with(figure)).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() * 1024
+        memory_of(self.id(), figure).unwrap()
     }
+}
+
+/// A figure from `/proc/{id}/status` in bytes, such as `VmRSS` or the peak, `VmHWM`. `None` once the process has ended.
+pub fn memory_of(id: u32, figure: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+    let line = status.lines().find(|line| line.starts_with(figure))?;
+    Some(line.split_whitespace().nth(1)?.parse::<u64>().ok()? * 1024)
 }
 
 impl Drop for Process {

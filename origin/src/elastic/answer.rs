@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{FacetId, Lexicon, ValueId};
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::Elastic;
@@ -90,16 +91,17 @@ fn list(json: &Value) -> &[Value] {
 fn read_hits(answer: &Value, Request { snapshot, question, .. }: &Request) -> Result<Hits> {
     // The index lags the snapshot, which decides what exists. Every sort ends with the id.
     let current = |hit: &Value| {
-        let slot: Slot = hit["_id"].as_str()?.parse().ok()?;
+        let slot = snapshot.slot(list(&hit["sort"]).last()?.as_str()?)?;
         let has_filters = question
             .listing
             .selection
             .groups()
             .all(|group| group.iter().any(|choice| snapshot.items_with(choice.value).contains(slot)));
-        (list(&hit["sort"]).last()?.as_str()? == snapshot.id(slot) && has_filters).then_some(slot)
+        has_filters.then_some(slot)
     };
     let listed = list(&answer["hits"]["hits"]);
-    let slots: Vec<Slot> = listed.iter().filter_map(current).collect();
+    // An item that was deleted and added again may have two documents.
+    let slots = Vec::from_iter(listed.iter().filter_map(current).collect::<IndexSet<Slot>>());
     let total = answer["hits"]["total"]["value"].as_u64().context("the search server gave no total")?;
 
     let tally = |facet: FacetId| {

@@ -43,7 +43,8 @@ impl Request<'_> {
                 json!([{ "_score": "desc" }, { "score": "desc" }, by_id])
             }
         };
-        json!({ "query": query, "post_filter": { "bool": { "filter": filters } }, "sort": sort, "_source": false })
+        // Even `_id` is a stored field, and reading it unpacks the whole document. The sort has the item's id.
+        json!({ "query": query, "post_filter": { "bool": { "filter": filters } }, "sort": sort, "stored_fields": "_none_" })
     }
 
     /// Replaces or adds, and never multiplies: a query of filters alone scores zero.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use facetgate_shared::dictionary::{Bits, Dictionary, intersect};
-use facetgate_shared::route::{Choice, FacetId};
+use facetgate_shared::route::{Choice, FacetId, ValueId};
 
 use super::top::Top;
 use crate::model::Slot;
@@ -46,7 +46,13 @@ impl<'a> Population<'a> {
 
 pub(super) fn list(items: &Bits) -> Vec<Slot> {
     let mut slots = Vec::with_capacity(items.count_ones(..));
-    slots.extend(items.ones().map(|slot| slot as Slot));
+    // Several times as fast as the library's iterator, which can also run backwards.
+    for (first, mut word) in (0..).step_by(usize::BITS as usize).zip(items.as_slice().iter().copied()) {
+        while word != 0 {
+            slots.push(first + word.trailing_zeros());
+            word &= word - 1;
+        }
+    }
     slots
 }
 
@@ -61,16 +67,16 @@ pub(super) fn tallies(snapshot: &Snapshot, question: &Question, filters: &[Filte
             .any(is_own)
             .then(|| Population::of(snapshot, &Vec::from_iter(filters.iter().filter(|filter| !is_own(filter))), None));
         let Population { counted, rest } = wider.as_ref().unwrap_or(&hits);
-        if let Some(counted) = counted {
-            snapshot.values.by_facet[facet].iter().for_each(|&value| counts[value as usize] = counted[value as usize]);
-        }
         snapshot.forward[facet].count(rest, &mut counts);
-        tally(snapshot, question, facet, &counts)
+        match counted {
+            Some(counted) => tally(snapshot, question, facet, |value| counted[value as usize] + counts[value as usize]),
+            None => tally(snapshot, question, facet, |value| counts[value as usize]),
+        }
     };
     (0..question.show.len()).map(of_facet).collect()
 }
 
-fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, counts: &[u32]) -> Tally {
+fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, count_of: impl Fn(ValueId) -> u32) -> Tally {
     let values = question
         .only
         .filter(|(narrowed, _)| *narrowed == facet)
@@ -78,14 +84,16 @@ fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, counts: &[u32
     let mut top = Top::new(question.show[facet], values.len());
     let mut present = 0;
     for (position, &value) in values.iter().enumerate() {
-        let count = counts[value as usize];
-        if count > 0 {
-            present += 1;
-            top.offer(u64::from(!count) << 32 | position as u64);
+        let count = count_of(value);
+        let key = u64::from(!count) << 32 | position as u64;
+        // One branch that is rarely taken, in place of one that is taken for every other value.
+        present += usize::from(count > 0);
+        if top.admits(key) & (count > 0) {
+            top.offer(key);
         }
     }
     let listed = top.finish(0).into_iter().map(|key| (values[key as u32 as usize], !(key >> 32) as u32)).collect();
     let selected =
-        question.listing.selection.of_facet(facet).iter().map(|choice| (choice.value, counts[choice.value as usize]));
+        question.listing.selection.of_facet(facet).iter().map(|choice| (choice.value, count_of(choice.value)));
     Tally { counts: listed, more: present > question.show[facet] }.with_selected(selected)
 }

@@ -30,6 +30,9 @@ use crate::model::{Counts, Moment, Pin, Slot};
 use crate::store::{Head, Stamp};
 use crate::text::Searcher;
 
+/// The most counts that are kept for each item of a value, which bounds their memory by the catalog's size.
+const COMPANIONS_PER_ITEM: usize = 16;
+
 #[derive(Clone)]
 pub struct Snapshot {
     pub head: Head,
@@ -115,14 +118,15 @@ impl Snapshot {
     /// By value: how many of the items with `value` have that one too. Counted on first use, and kept until
     /// the values of one of those items change.
     ///
-    /// `None` unless `value` has more items than there are values, so these never outgrow the forward index.
+    /// `None` for a value with few items, which are quickly counted afresh.
     pub fn companions(&self, value: ValueId) -> Option<&[u32]> {
         let count = || {
             let (slots, mut counts) = (Vec::from_iter(self.items_with(value)), vec![0; self.totals.len()]);
             self.forward.iter().for_each(|forward| forward.count(&slots, &mut counts));
             counts.into()
         };
-        (self.totals[value as usize] as usize > self.totals.len()).then(|| &**self.companions[value].get_or_init(count))
+        (self.totals[value as usize] as usize * COMPANIONS_PER_ITEM > self.totals.len())
+            .then(|| &**self.companions[value].get_or_init(count))
     }
 
     pub fn listing_changed_at(&self, selection: &Selection) -> Moment {

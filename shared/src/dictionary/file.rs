@@ -208,12 +208,7 @@ impl Compiled {
         Ok(Self {
             fingerprint: body.fingerprint,
             decoded: vec![OnceLock::new(); body.slugs.len()],
-            names: Names {
-                rules: body.rules.into_owned(),
-                fst: fst(body.names)?,
-                slugs: body.slugs.into_owned(),
-                spellings,
-            },
+            names: Names::from_parts(body.rules.into_owned(), fst(body.names)?, body.slugs.into_owned(), spellings),
             notices: body.notices.into_owned(),
             total: body.total,
             imported_at: body.imported_at,

@@ -1,6 +1,8 @@
 //! One `fst` of every legal name.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 use fst::raw::{Fst, Output};
@@ -16,13 +18,16 @@ const LANGUAGE: u8 = 0;
 const FACET: u8 = 1;
 const FIRST_VALUE: u8 = 2;
 
+const HINTS: usize = 4096;
+
 /// The URL rules with the languages, facets, slugs and aliases that they allow.
-#[derive(Clone)]
 pub struct Names {
     pub(super) rules: Rules,
     pub(super) fst: Fst<Bytes>,
     pub(super) slugs: Strings,
     pub(super) spellings: Option<Spellings>,
+    /// By a hash of a key: the kind and the id last found there. Checking one costs far less than a walk of the `fst`.
+    hints: Box<[AtomicU64]>,
 }
 
 pub struct ValueNames<'a> {
@@ -53,7 +58,11 @@ impl Names {
         let fst = Fst::new(built.into_inner().into()).expect("the fst was just built");
         let mut packed = Strings::default();
         slugs.iter().for_each(|slug| packed.push(|out| out.push_str(slug)));
-        Self { rules, fst, slugs: packed, spellings: None }
+        Self::from_parts(rules, fst, packed, None)
+    }
+
+    pub(super) fn from_parts(rules: Rules, fst: Fst<Bytes>, slugs: Strings, spellings: Option<Spellings>) -> Self {
+        Self { rules, fst, slugs, spellings, hints: (0..HINTS).map(|_| AtomicU64::new(u64::MAX)).collect() }
     }
 
     /// Adds the spellings that a guard needs. For a site that we serve, `values` is not read.
@@ -91,8 +100,27 @@ impl Names {
         })
     }
 
+    fn find(&self, kind: u8, name: &str) -> Option<u32> {
+        let hint = &self.hints[xxh3_64_with_seed(name.as_bytes(), kind.into()) as usize % HINTS];
+        let hinted = hint.load(Relaxed);
+        if hinted >> 32 == u64::from(kind) && self.name_of(kind, hinted as u32) == Some(name) {
+            return Some(hinted as u32);
+        }
+        let id = self.walk(kind, name)? as u32;
+        hint.store(u64::from(kind) << 32 | u64::from(id), Relaxed);
+        Some(id)
+    }
+
+    fn name_of(&self, kind: u8, id: u32) -> Option<&str> {
+        match kind {
+            LANGUAGE => self.rules.languages.get(id as usize).map(String::as_str),
+            FACET => self.rules.facets.get(id as usize).map(|facet| facet.name.as_str()),
+            _ => Some(self.slug(id)),
+        }
+    }
+
     /// Walks the automaton itself, to spare a lookup the allocation of a joined key.
-    fn find(&self, kind: u8, name: &str) -> Option<u64> {
+    fn walk(&self, kind: u8, name: &str) -> Option<u64> {
         let (mut node, mut output) = (self.fst.root(), Output::zero());
         for byte in std::iter::once(kind).chain(name.bytes()) {
             let transition = node.transition(node.find_input(byte)?);
@@ -117,7 +145,7 @@ impl Lexicon for Names {
     }
 
     fn value(&self, facet: FacetId, name: &str) -> Option<ValueId> {
-        self.find(FIRST_VALUE + facet as u8, name).map(|id| id as ValueId)
+        self.find(FIRST_VALUE + facet as u8, name)
     }
 
     #[inline]

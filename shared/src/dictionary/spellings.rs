@@ -31,7 +31,6 @@ pub struct Spelled<'a> {
     pub names: Vec<&'a str>,
 }
 
-#[derive(Clone)]
 pub struct Spellings {
     /// Of a facet and a key, sorted, as little-endian `u64`: one for each row of `values`.
     pub(super) hashes: Bytes,

@@ -65,7 +65,7 @@ struct Written<'a> {
 impl<'a> Written<'a> {
     fn add(&mut self, facet: FacetId, list: Cow<'a, str>) {
         match list {
-            Cow::Borrowed(list) => self.slugs.extend(list.split(',').map(|slug| (facet, slug.into()))),
+            Cow::Borrowed(list) => self.slugs.extend(pieces(list, b',').map(|slug| (facet, slug.into()))),
             Cow::Owned(list) => self.slugs.extend(list.split(',').map(|slug| (facet, slug.to_owned().into()))),
         }
     }
@@ -81,7 +81,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
     fn route(&mut self, path: &'a str, query: &'a str) -> Route {
         self.canonical &=
             path.starts_with('/') && !path.ends_with('/') && !path.as_bytes().array_windows().any(|pair| pair == b"//");
-        let mut segments = path.split('/').filter(|segment| !segment.is_empty());
+        let mut segments = pieces(path, b'/').filter(|segment| !segment.is_empty());
         let mut route = Route::default();
 
         let mut first = self.name(segments.next().unwrap_or_default());
@@ -273,6 +273,14 @@ fn decode(raw: &str) -> Option<Cow<'_, str>> {
     let starts_with_hex =
         |rest: &str| rest.as_bytes().get(..2).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
     raw.split('%').skip(1).all(starts_with_hex).then(|| percent_decode_str(raw).decode_utf8().ok())?
+}
+
+/// As `str::split`, whose search takes longer to start than these few bytes take to read.
+fn pieces(text: &str, separator: u8) -> impl Iterator<Item = &str> + Clone {
+    text.as_bytes().split(move |&byte| byte == separator).scan(0, |start, piece| {
+        let from = std::mem::replace(start, *start + piece.len() + 1);
+        text.get(from..from + piece.len())
+    })
 }
 
 /// Whether decoding and folding would leave `raw` as it is.
