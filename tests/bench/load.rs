@@ -13,7 +13,7 @@ const RUN: Duration = Duration::from_secs(2);
 const WARM_UP: Duration = Duration::from_secs(4);
 const WARM_UP_ROUND: Duration = Duration::from_secs(15);
 const MOST_WARM_UP_ROUNDS: usize = 24;
-/// A server that is silent for this long has failed the request.
+/// For the last responses of a run. A timer for each request would make this the slower side.
 const SILENCE: Duration = Duration::from_secs(30);
 
 /// The bytes of one request. Each of `headers` ends with CRLF.
@@ -149,25 +149,26 @@ impl Load {
         let (started, sent, outcome) = (Instant::now(), Cell::new(0), RefCell::new(Outcome::default()));
         let connection = async || {
             let (mut socket, mut buffer) = (None, vec![0; 256 * 1024]);
-            while sent.get() < most && started.elapsed() < time {
-                let number = sent.replace(sent.get() + 1);
-                let mut asked = Instant::now();
+            let mut now = Instant::now();
+            while sent.get() < most && now - started < time {
+                let (number, mut asked) = (sent.replace(sent.get() + 1), now);
                 if let Some(due) = self.pace.map(|pace| started + Duration::from_secs(number as u64) / pace) {
                     tokio::time::sleep_until(due.into()).await;
                     // A request that found every connection busy has waited since it was due.
                     asked = if due < asked { due } else { Instant::now() };
                 }
                 let request = &self.requests[(self.start + number) % self.requests.len()];
-                let answer =
-                    tokio::time::timeout(SILENCE, exchange(self.address, &mut socket, request, &mut buffer)).await;
-                let (status, bytes) = answer.ok().flatten().unwrap_or_default();
+                let (status, bytes) =
+                    exchange(self.address, &mut socket, request, &mut buffer).await.unwrap_or_default();
                 let mut outcome = outcome.borrow_mut();
                 *outcome.statuses.entry(status).or_default() += 1;
                 outcome.body_bytes += bytes as u64;
-                outcome.latencies.push(asked.elapsed());
+                now = Instant::now();
+                outcome.latencies.push(now - asked);
             }
         };
-        futures_util::future::join_all((0..self.connections).map(|_| connection())).await;
+        let all = futures_util::future::join_all((0..self.connections).map(|_| connection()));
+        tokio::time::timeout(time + SILENCE, all).await.expect("the server has gone silent");
         let mut outcome = outcome.into_inner();
         outcome.elapsed = started.elapsed();
         outcome.latencies.sort_unstable();

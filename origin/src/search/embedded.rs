@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use facetgate_shared::dictionary::{Bits, Dictionary, expand, intersect};
-use facetgate_shared::route::{Lexicon, Sort};
+use facetgate_shared::route::{FacetId, LanguageId, Lexicon, Sort, ValueId};
 use roaring::{MultiOps, RoaringBitmap};
 
+use super::Finder;
 use super::facets::{Filter, list, tallies};
 use super::top::Top;
 use crate::model::Slot;
-use crate::snapshot::{Hits, Question, Snapshot};
+use crate::snapshot::{Hits, Question, Snapshot, Values};
 use crate::text::{Matches, Part, Probe, Query, Searcher, Source, WHOLE_TITLE_BONUS, lift};
 
 /// A question with text needs a snapshot with a text index.
@@ -47,7 +48,7 @@ fn page(snapshot: &Snapshot, question: &Question, slots: &[Slot], matches: Optio
     let mut top = Top::new(skip + size, slots.len());
     let mut offer = |slot: Slot, worth: i64| {
         // Most items fail on their worth alone, which spares a read of their rank.
-        if top.admits((Reverse(worth), 0)) {
+        if top.bar().is_none_or(|(Reverse(least), _)| worth >= least) {
             top.offer((Reverse(worth), ranks[slot as usize]));
         }
     };
@@ -78,24 +79,31 @@ struct Items<'a> {
 impl Source for Items<'_> {
     fn probe(&self, query: &Query, probe: &Probe) -> Vec<(u32, RoaringBitmap)> {
         let values = self.snapshot.values.labels().find(query, Part::Title, &probe.pattern);
-        let mut found = self.searcher.probe(query, probe);
+        let mut found =
+            Vec::from(Part::ALL.map(|part| (probe.weight(part), self.searcher.find(query, part, &probe.pattern))));
         found.push((probe.label_weight(), values.iter().map(|value| self.snapshot.items_with(value)).union()));
         found
     }
 }
 
-/// Only some documents of an index.
-pub(super) struct Within<'a> {
-    pub searcher: &'a Searcher,
-    pub documents: &'a RoaringBitmap,
+/// The values of `finder`'s facet whose label has its text, in order of slug.
+pub(super) fn find_values(values: &Values, finder: &Finder, language: LanguageId) -> Vec<ValueId> {
+    let query = values.analyzer.query(&finder.text, language);
+    let mut found = Vec::from_iter(Matches::of(&query, &Labels { values, facet: finder.facet }).documents());
+    found.sort_unstable_by_key(|&value| values.names.slug(value));
+    found
 }
 
-impl Source for Within<'_> {
+/// The labels of one facet.
+struct Labels<'a> {
+    values: &'a Values,
+    facet: FacetId,
+}
+
+impl Source for Labels<'_> {
     fn probe(&self, query: &Query, probe: &Probe) -> Vec<(u32, RoaringBitmap)> {
-        self.searcher
-            .probe(query, probe)
-            .into_iter()
-            .map(|(relevance, found)| (relevance, found & self.documents))
-            .collect()
+        let found = self.values.labels().find(query, Part::Title, &probe.pattern);
+        let own = found.iter().filter(|&value| self.values.facet_of(value) == Some(self.facet));
+        vec![(probe.label_weight(), own.collect())]
     }
 }

@@ -1,6 +1,7 @@
 //! Each facet's counts, under every filter but its own.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
 use facetgate_shared::dictionary::{Bits, Dictionary, intersect};
 use facetgate_shared::route::{Choice, FacetId, ValueId};
@@ -82,17 +83,18 @@ fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, count_of: imp
         .filter(|(narrowed, _)| *narrowed == facet)
         .map_or(&snapshot.values.by_facet[facet][..], |(_, only)| only);
     let mut top = Top::new(question.show[facet], values.len());
-    let mut present = 0;
+    // A later value loses a tie, so only a count above the floor can still get in.
+    let (mut present, mut floor) = (0, 0);
     for (position, &value) in values.iter().enumerate() {
         let count = count_of(value);
-        let key = u64::from(!count) << 32 | position as u64;
-        // One branch that is rarely taken, in place of one that is taken for every other value.
         present += usize::from(count > 0);
-        if top.admits(key) & (count > 0) {
-            top.offer(key);
+        if count > floor {
+            top.offer((Reverse(count), position as u32));
+            floor = top.bar().map_or(0, |(Reverse(count), _)| count);
         }
     }
-    let listed = top.finish(0).into_iter().map(|key| (values[key as u32 as usize], !(key >> 32) as u32)).collect();
+    let listed =
+        top.finish(0).into_iter().map(|(Reverse(count), position)| (values[position as usize], count)).collect();
     let selected =
         question.listing.selection.of_facet(facet).iter().map(|choice| (choice.value, count_of(choice.value)));
     Tally { counts: listed, more: present > question.show[facet] }.with_selected(selected)

@@ -10,7 +10,7 @@ use super::{Class, Finder, Search, embedded};
 use crate::backend::{Cause, Unavailable};
 use crate::cache::Loader;
 use crate::snapshot::{Hits, Question, Snapshot};
-use crate::text::{Matches, Query};
+use crate::text::Query;
 
 /// For the search server, where the snapshot can answer in its place.
 const SHORT_DEADLINE: Duration = Duration::from_millis(500);
@@ -90,16 +90,8 @@ impl Task {
             return (None, None);
         }
         // Built here if need be, on a thread that may block.
-        let labels = values.labels();
-        let found = self.finder.as_ref().map(|Finder { facet, text }| {
-            let own: roaring::RoaringBitmap = values.by_facet[*facet].iter().collect();
-            let matched = Matches::of(
-                &values.analyzer.query(text, self.language),
-                &embedded::Within { searcher: labels, documents: &own },
-            )
-            .documents();
-            values.by_facet[*facet].iter().copied().filter(|&value| matched.contains(value)).collect()
-        });
+        values.labels();
+        let found = self.finder.as_ref().map(|finder| embedded::find_values(values, finder, self.language));
         ((!self.listing.text.is_empty()).then(|| values.analyzer.query(&self.listing.text, self.language)), found)
     }
 

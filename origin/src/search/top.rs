@@ -4,7 +4,6 @@
 pub(super) struct Top<K> {
     wanted: usize,
     kept: Vec<K>,
-    /// No key above this can be among the wanted.
     bar: Option<K>,
 }
 
@@ -17,12 +16,13 @@ impl<K: Ord + Copy> Top<K> {
         wanted * 2 + 64
     }
 
-    pub fn admits(&self, key: K) -> bool {
-        self.bar.is_none_or(|bar| key < bar)
+    /// No key above this can be among the wanted.
+    pub fn bar(&self) -> Option<K> {
+        self.bar
     }
 
     pub fn offer(&mut self, key: K) {
-        if self.admits(key) {
+        if self.bar.is_none_or(|bar| key < bar) {
             self.kept.push(key);
             if self.kept.len() == Self::room(self.wanted) {
                 self.cut();

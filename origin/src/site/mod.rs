@@ -140,7 +140,8 @@ impl Site {
             Ruling::Service(service) => return Answer::Service(service),
             Ruling::Pass | Ruling::Guarded(_) => return Answer::Pass,
         };
-        match (self.serve(visit, route, verdict, None).await, location) {
+        // Boxed, so that a hit or a dead URL does not pay for moving this large future.
+        match (Box::pin(self.serve(visit, route, verdict, None)).await, location) {
             (Answer::Page { .. }, Some(location)) if !visit.view.superseded => {
                 Answer::Redirect { location, permanent: true }
             }

@@ -14,7 +14,7 @@ use tantivy::{
 };
 
 use super::spellings::Spellings;
-use super::{Analyzer, Field, Part, Pattern, Probe, Query, Source};
+use super::{Analyzer, Field, Part, Pattern, Query};
 use crate::digest::digest;
 
 const NUMBER: &str = "number";
@@ -165,12 +165,6 @@ impl Searcher {
     }
 }
 
-impl Source for Searcher {
-    fn probe(&self, query: &Query, probe: &Probe) -> Vec<(u32, RoaringBitmap)> {
-        Part::ALL.map(|part| (probe.weight(part), self.find(query, part, &probe.pattern))).into()
-    }
-}
-
 impl Segment {
     fn collect(&self, field: &Terms, pattern: &Pattern, numbers: &mut Vec<u32>) -> Result<()> {
         let dictionary = field.postings.terms();
@@ -199,7 +193,7 @@ impl Segment {
             }
             Pattern::Near(typo) => {
                 let spellings = field.spellings.get_or_init(|| Spellings::of(dictionary).expect(NO_IO));
-                for term in spellings.near(typo, dictionary)? {
+                for term in spellings.near(typo) {
                     dictionary.get(term)?.iter().try_for_each(&mut read)?;
                 }
             }

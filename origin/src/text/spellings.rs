@@ -1,16 +1,21 @@
 //! Finding the terms that are a typo away from a word.
 //!
-//! Walking a dictionary with a Levenshtein automaton took half of a search's time. Instead, terms of
-//! about the right length are sifted by which characters they have, and the few that are left are compared.
+//! Terms of about the right length are sifted by which characters they have, and the few that are left are
+//! compared. That is much faster than walking the dictionary with a Levenshtein automaton.
 
 use std::io;
 
+use facetgate_shared::dictionary::Strings;
 use tantivy::termdict::TermDictionary;
 
 use super::query::Typo;
 
-/// One for each term of a dictionary, by length.
-pub(super) struct Spellings(Vec<Spelling>);
+pub(super) struct Spellings {
+    /// By ordinal. The dictionary has them too, but is slow to spell one out.
+    terms: Strings,
+    /// One for each term, by length.
+    sieve: Vec<Spelling>,
+}
 
 struct Spelling {
     characters: u64,
@@ -25,34 +30,31 @@ fn signature(term: &str) -> (u64, u32) {
 
 impl Spellings {
     pub fn of(dictionary: &TermDictionary) -> io::Result<Self> {
-        let (mut all, mut terms) = (Vec::with_capacity(dictionary.num_terms()), dictionary.stream()?);
-        while terms.advance() {
-            let (characters, length) = signature(&String::from_utf8_lossy(terms.key()));
-            all.push(Spelling { characters, length, ordinal: all.len() as u32 });
+        let (mut terms, mut sieve) = (Strings::default(), Vec::with_capacity(dictionary.num_terms()));
+        let mut stream = dictionary.stream()?;
+        while stream.advance() {
+            let term = String::from_utf8_lossy(stream.key());
+            let (characters, length) = signature(&term);
+            sieve.push(Spelling { characters, length, ordinal: sieve.len() as u32 });
+            terms.push(|out| out.push_str(&term));
         }
-        all.sort_by_key(|spelling| spelling.length);
-        Ok(Self(all))
+        sieve.sort_by_key(|spelling| spelling.length);
+        Ok(Self { terms, sieve })
     }
 
-    /// `dictionary` must be the one that this was made from.
-    pub fn near(&self, typo: &Typo, dictionary: &TermDictionary) -> io::Result<Vec<String>> {
+    pub fn near(&self, typo: &Typo) -> impl Iterator<Item = &str> {
         let ((characters, length), edits) = (signature(&typo.word), u32::from(typo.edits));
-        let from = |length| self.0.partition_point(|spelling| spelling.length < length);
+        let from = |length| self.sieve.partition_point(|spelling| spelling.length < length);
         // An edit brings in one character at most, and takes away one at most.
-        let may_be_near = |other: &&Spelling| {
+        let may_be_near = move |other: &&Spelling| {
             (other.characters & !characters).count_ones() <= edits
                 && (characters & !other.characters).count_ones() <= edits
         };
-        let (mut near, mut bytes) = (Vec::new(), Vec::new());
-        for candidate in self.0[from(length.saturating_sub(edits))..from(length + edits + 1)].iter().filter(may_be_near)
-        {
-            dictionary.ord_to_term(candidate.ordinal.into(), &mut bytes)?;
-            let term = String::from_utf8_lossy(&bytes);
-            if strsim::osa_distance(&term, &typo.word) <= edits as usize {
-                near.push(term.into_owned());
-            }
-        }
-        Ok(near)
+        let candidates =
+            self.sieve[from(length.saturating_sub(edits))..from(length + edits + 1)].iter().filter(may_be_near);
+        candidates
+            .map(|candidate| self.terms.get(candidate.ordinal))
+            .filter(|term| strsim::osa_distance(term, &typo.word) <= typo.edits.into())
     }
 }
 
@@ -86,7 +88,7 @@ mod tests {
         for edits in [1, 2].repeat(50) {
             let typo = Typo { word: word(), edits };
             let expected = terms.iter().filter(|term| strsim::osa_distance(term, &typo.word) <= edits.into());
-            assert_eq!(BTreeSet::from_iter(spellings.near(&typo, &dictionary).unwrap()), expected.cloned().collect());
+            assert_eq!(BTreeSet::from_iter(spellings.near(&typo)), expected.map(String::as_str).collect());
         }
     }
 }
