@@ -1,12 +1,12 @@
 //! Meilisearch and OpenSearch, asked for what a listing needs: 24 ids in order, and every facet's counts.
 
+use facetgate_tests::servers::free_address;
 use facetgate_tests::{Client, Process, Reply, eventually, on_first_core};
 use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::load::request;
-use crate::peers::free_address;
 use crate::workload::{Item, State, Workload};
 
 /// The peers get the text of the first language only, which spares them the others.

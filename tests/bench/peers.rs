@@ -1,16 +1,12 @@
 //! The other programs that run on the servers' core: Varnish, a bare axum server, and workerd.
 
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
+use facetgate_tests::servers::free_address;
 use facetgate_tests::{Client, Process, eventually, on_first_core, repository};
 use tempfile::TempDir;
-
-/// For programs that cannot be told to pick a port themselves.
-pub fn free_address() -> SocketAddr {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
-}
 
 const BUILD: &str =
     r#"(name = "index.js", esModule = embed "index.js"), (name = "index_bg.wasm", wasm = embed "index_bg.wasm")"#;

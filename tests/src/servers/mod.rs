@@ -12,6 +12,7 @@ mod valkey;
 pub use nginx::Nginx;
 pub use opensearch::OpenSearch;
 pub use postgres::{Database, Postgres};
+pub use server::free_address;
 pub use valkey::{Valkey, ValkeyCluster, ValkeySentinels};
 
 /// Of every server that has one. It must never show in a log.

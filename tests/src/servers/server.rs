@@ -87,7 +87,8 @@ impl Drop for Server {
     }
 }
 
-pub(super) fn free_address() -> SocketAddr {
+/// For programs that cannot be told to pick a port themselves.
+pub fn free_address() -> SocketAddr {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
 }
 
