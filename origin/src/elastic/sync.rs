@@ -33,6 +33,8 @@ pub struct Marker {
     pub count_sequence: i64,
     /// Changes with a new index or a repair, so that what was cached from the wrong one goes too.
     pub edition: u64,
+    /// Nobody has kept the index for a while, so this marker may come from a backup. A whole sweep ends the doubt.
+    pub in_doubt: bool,
 }
 
 impl Marker {
@@ -44,12 +46,18 @@ impl Marker {
             schedule_mark: snapshot.schedule_mark(),
             count_sequence: head.count_sequence,
             edition: rand::random(),
+            in_doubt: false,
         }
     }
 
     /// Whether the index has everything in `snapshot` but the latest counts.
     pub fn covers(&self, snapshot: &Snapshot) -> bool {
         self.stamp == snapshot.head.stamp && self.schedule_mark == snapshot.schedule_mark()
+    }
+
+    /// Whether the index is known to answer as `snapshot` would, but for the latest counts.
+    pub fn vouches_for(&self, snapshot: &Snapshot) -> bool {
+        !self.in_doubt && self.covers(snapshot)
     }
 }
 
@@ -139,7 +147,7 @@ impl Sync<'_> {
             changed.extend(snapshot.scheduled_slots());
         }
         self.write(alias, snapshot, &changed).await?;
-        Ok(Marker { edition: marker.edition, ..Marker::of(snapshot) })
+        Ok(Marker { edition: marker.edition, in_doubt: marker.in_doubt, ..Marker::of(snapshot) })
     }
 
     /// Compares the documents in `slots` with the database, whole, and rewrites those that differ.

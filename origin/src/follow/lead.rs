@@ -15,7 +15,7 @@ use crate::model::Slot;
 use crate::snapshot::Snapshot;
 
 /// Short enough that an edit still shows within five seconds when the leader dies.
-const LEASE: Duration = Duration::from_secs(3);
+pub(super) const LEASE: Duration = Duration::from_secs(3);
 const RENEWAL: Duration = Duration::from_millis(750);
 /// Slots compared between two pushes.
 const SWEEP_STEP: Slot = 500;
@@ -53,7 +53,11 @@ impl Leader {
         let mut last_error = String::new();
         loop {
             let alias = self.elastic.alias(&self.follower.snapshot());
-            if let Ok(Ok(true)) = timeout(LEASE, self.follower.store.claim_lease(&alias, &self.holder, LEASE)).await {
+            let claim = async {
+                self.note_any_doubt(&alias).await?;
+                self.follower.store.claim_lease(&alias, &self.holder, LEASE).await
+            };
+            if let Ok(Ok(true)) = timeout(LEASE, claim).await {
                 let Err(error) = self.holding(&alias, self.lead(&alias)).await;
                 let error = format!("{error:#}");
                 if error != last_error {
@@ -64,6 +68,15 @@ impl Leader {
                 self.resign().await;
             }
             sleep(RENEWAL).await;
+        }
+    }
+
+    /// Before taking the lease, after which nobody could tell how long it lay free.
+    async fn note_any_doubt(&self, alias: &str) -> Result<()> {
+        let view = self.follower.view();
+        match view.indexed.filter(|marker| marker.in_doubt && self.elastic.alias(&view.snapshot) == alias) {
+            Some(marker) => self.follower.store.note_on_free_lease(alias, &serde_json::to_string(&marker)?).await,
+            None => Ok(()),
         }
     }
 
@@ -79,6 +92,7 @@ impl Leader {
         // Twice, so that the part under the lease is short however long the build took.
         let marker = self.catch_up(&building, &Marker::of(&built)).await?;
 
+        self.note_any_doubt(&alias).await?;
         self.follower.store.seize_lease(&alias, &self.holder, LEASE).await?;
         let finish = async {
             // The former leader notices at its next renewal.
@@ -147,6 +161,9 @@ impl Leader {
                     tracing::warn!(repairs, "the sweep repaired documents that differed from the database");
                     self.metrics.sync_repairs.inc_by(repairs);
                     marker.edition = rand::random();
+                }
+                let has_ended_doubt = sweep.next_slot == 0 && std::mem::take(&mut marker.in_doubt);
+                if repairs > 0 || has_ended_doubt {
                     self.publish(alias, &marker).await?;
                 }
             } else {

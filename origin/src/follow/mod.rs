@@ -136,7 +136,7 @@ impl Follower {
         }
         let indexed = self.elastic.as_ref().and_then(|elastic| marker_on(lease(&elastic.alias(&snapshot))?));
         let indexed_at =
-            if indexed.is_some_and(|marker| marker.covers(&snapshot)) { asked_at } else { last.indexed_at };
+            if indexed.is_some_and(|marker| marker.vouches_for(&snapshot)) { asked_at } else { last.indexed_at };
         self.view.store(Arc::new(View { snapshot, confirmed_at: Some(asked_at), superseded, indexed, indexed_at }));
         Ok(changed)
     }
@@ -167,5 +167,6 @@ impl Follower {
 }
 
 fn marker_on(lease: &Lease) -> Option<Marker> {
-    serde_json::from_str(&lease.note).ok()
+    let marker: Marker = serde_json::from_str(&lease.note).ok()?;
+    Some(Marker { in_doubt: marker.in_doubt || lease.free_for > lead::LEASE, ..marker })
 }

@@ -122,7 +122,7 @@ impl Search {
         let needs_server = has_text && snapshot.text.is_none();
         let within_window = listing.page * u64::from(snapshot.names().rules().page_size) <= WINDOW;
         let prefers_server = finder.is_none() && (has_text || (self.browse == Engine::Elasticsearch && within_window));
-        let indexed = indexed.filter(|marker| needs_server || (prefers_server && marker.covers(snapshot)));
+        let indexed = indexed.filter(|marker| needs_server || (prefers_server && marker.vouches_for(snapshot)));
         if needs_server && indexed.is_none() {
             return Err(Unavailable { backend: "search", cause: Cause::Error });
         }
@@ -136,7 +136,7 @@ impl Search {
             }
         }
 
-        let current = indexed.is_none_or(|marker| marker.covers(snapshot));
+        let current = indexed.is_none_or(|marker| marker.vouches_for(snapshot));
         let job = Job(Arc::new(Task {
             search: self.clone(),
             snapshot: snapshot.clone(),

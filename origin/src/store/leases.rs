@@ -52,6 +52,12 @@ impl Store {
         .await
     }
 
+    /// Does nothing while the lease has a holder.
+    pub async fn note_on_free_lease(&self, name: &str, note: &str) -> Result<()> {
+        let statement = sqlx::query("UPDATE leases SET note = $2 WHERE name = $1 AND expires_at < $3");
+        self.change_lease(statement.bind(name).bind(note).bind(now_millis())).await.map(drop)
+    }
+
     pub async fn release_leases(&self, holder: &str) -> Result<()> {
         let statement = sqlx::query("UPDATE leases SET expires_at = $2 WHERE holder = $1 AND expires_at > $2");
         self.change_lease(statement.bind(holder).bind(now_millis() - 1)).await.map(drop)

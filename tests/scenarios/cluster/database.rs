@@ -1,11 +1,11 @@
 //! PostgreSQL as the source of truth of several origins.
 
 use facetgate_tests::model::{CONFIG, Model};
-use facetgate_tests::{Fleet, PATIENCE, Site, eventually, within};
+use facetgate_tests::{Fleet, Origin, PATIENCE, Site, eventually, within};
 use futures_util::future::join_all;
 use serde_json::json;
 
-use super::{FRESH, all_list, all_show, serving, small_site};
+use super::{FRESH, all_list, all_show, ids, on_server, serving, small_site};
 use crate::small;
 
 #[tokio::test(flavor = "multi_thread")]
@@ -111,6 +111,33 @@ async fn a_restored_database_gives_its_own_pages_whether_or_not_origins_ran_mean
         eventually("the later item is gone", async || fleet.origins[2].get("/en/catalog/item/b1").await.status == 404)
             .await;
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_index_that_is_newer_than_a_restored_database_answers_no_listing_until_it_is_repaired() {
+    let mut fleet = serving(small_site(&[])).await;
+    fleet.origins.clear();
+    let backup = fleet.database.copy().await;
+    fleet.start(&[]).await;
+    fleet.origins[0].admin.patch("/admin/items/a6", json!({ "boost": 9 })).await.ok();
+    fleet.indexed().await;
+    fleet.origins.clear();
+
+    fleet.database.restore(&backup).await;
+    fleet.database.sql("UPDATE leases SET expires_at = expires_at - 3600 * 1000").await;
+    let settings = format!("/{}/_settings", fleet.alias().await);
+    fleet.search.put(&settings, json!({ "index.blocks.write": true })).await.ok();
+    fleet.start(&[]).await;
+    let has_tried = |origin: &Origin| origin.process.log().contains("stopped updating the search index");
+    eventually("a repair has failed", async || fleet.origins.iter().any(has_tried)).await;
+    for origin in &fleet.origins {
+        assert_eq!(ids(origin, "/en/catalog").await.unwrap(), "a1 a2");
+    }
+
+    fleet.search.put(&settings, json!({ "index.blocks.write": false })).await.ok();
+    fleet.indexed().await;
+    let origin = &fleet.serve_with(&[("cache.page_mb", "0")]).await;
+    on_server(origin, async || assert_eq!(ids(origin, "/en/catalog").await.unwrap(), "a1 a2")).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]
