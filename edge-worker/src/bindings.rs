@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use facetgate_shared::dictionary::Source;
 use facetgate_shared::protocol::DICTIONARY_ASSET;
 use futures_util::future::{Either, select};
 use wasm_bindgen::{JsCast, JsValue};
@@ -28,8 +29,23 @@ pub async fn settled<T: JsCast>(promise: Promise) -> Result<T> {
     Ok(JsFuture::from(promise).await?.unchecked_into())
 }
 
-pub async fn bytes_of(response: &Response) -> Result<Vec<u8>> {
-    Ok(Uint8Array::new(&settled(response.array_buffer()?).await?).to_vec())
+/// A response's body, left with JavaScript.
+pub struct File(Uint8Array);
+
+impl File {
+    pub async fn of(response: &Response) -> Result<Self> {
+        Ok(Self(Uint8Array::new(&settled(response.array_buffer()?).await?)))
+    }
+}
+
+impl Source for File {
+    fn size(&self) -> usize {
+        self.0.length() as usize
+    }
+
+    fn copy(&self, start: usize, target: &mut [u8]) {
+        self.0.subarray(start as u32, (start + target.len()) as u32).copy_to(target);
+    }
 }
 
 pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
@@ -87,11 +103,11 @@ impl Visit {
         self.context.wait_until(work);
     }
 
-    pub async fn dictionary_asset(&self) -> Result<Vec<u8>> {
+    pub async fn dictionary_asset(&self) -> Result<File> {
         let assets: Fetcher = js_sys::Reflect::get(&self.env, &"ASSETS".into())?.unchecked_into();
         let response: Response =
             settled(assets.fetch_with_str(&format!("https://assets.invalid/{DICTIONARY_ASSET}"))?).await?;
-        if response.ok() { bytes_of(&response).await } else { Err("it is missing".into()) }
+        if response.ok() { File::of(&response).await } else { Err("it is missing".into()) }
     }
 
     /// Counts this request against its client. A limiter that is absent or fails limits nobody.

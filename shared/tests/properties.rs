@@ -50,6 +50,10 @@ impl Dictionary for Indexed {
 
 impl Catalog {
     fn file(&self, budget: usize) -> Vec<u8> {
+        self.file_with(Notice::default(), budget)
+    }
+
+    fn file_with(&self, notice: Notice, budget: usize) -> Vec<u8> {
         let aliases = SLUGS.map(|slug| [format!("old-{slug}")]);
         let value = |id: ValueId| ValueNames {
             id,
@@ -66,7 +70,7 @@ impl Catalog {
             catalog: self.clone(),
             by_value: (0..VALUES).map(items_with).collect(),
         };
-        let notices = [Notice::default(), Notice::default()];
+        let notices = [Notice::default(), notice];
         Contents { dictionary: &indexed, fingerprint: 7, notices: &notices }
             .encode(self.items.keys().map(String::as_str), budget)
     }
@@ -251,6 +255,16 @@ proptest! {
         for target in wishes.iter().map(|wish| wish.route(whole.names()).url(whole.names())).chain(targets) {
             let ruling = judge(&trimmed, &target);
             prop_assert!(matches!(ruling, Ruling::Undecided { .. }) || ruling == judge(&whole, &target), "{target}");
+        }
+    }
+
+    #[test]
+    fn a_dictionary_says_the_same_however_many_reads_open_it(catalog in any_catalog(), padding in 261_000..263_000_usize, targets in vec(any_target(), 20)) {
+        let notice = Notice { before: " ".repeat(padding), ..Notice::default() };
+        let (short, long) = (catalog.dictionary(), Compiled::decode(catalog.file_with(notice, usize::MAX)).unwrap());
+        prop_assert_eq!(long.summary(), short.summary());
+        for target in targets {
+            prop_assert_eq!(judge(&long, &target), judge(&short, &target), "{}", target);
         }
     }
 

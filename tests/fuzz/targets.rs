@@ -17,7 +17,7 @@ const HEADER_BYTES: usize = 24;
 /// No target panics, and a redirect leads to a page in one hop.
 fn urls(input: &[u8]) {
     static DICTIONARIES: LazyLock<[Compiled; 2]> =
-        LazyLock::new(|| [FILE, GUARD_FILE].map(|file| Compiled::decode(file.into()).unwrap()));
+        LazyLock::new(|| [FILE, GUARD_FILE].map(|file| Compiled::decode(file.to_vec()).unwrap()));
     for dictionary in &*DICTIONARIES {
         match judge(dictionary, &String::from_utf8_lossy(input)) {
             Ruling::Redirect { route, verdict, location } => {
@@ -32,7 +32,7 @@ fn urls(input: &[u8]) {
 
 /// The input as a file, and then as changes to a sound file whose checksum is mended to let them through.
 fn dictionary(input: &[u8]) {
-    drop(Compiled::decode(input.into()));
+    drop(Compiled::decode(input.to_vec()));
     for sound in [FILE, GUARD_FILE] {
         let mut file = sound.to_vec();
         for change in input.chunks_exact(3) {

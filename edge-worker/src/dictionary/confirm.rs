@@ -8,7 +8,7 @@ use web_sys::Response;
 use worker::Delay;
 
 use super::{CONFIRMATION_LASTS, STATE, install};
-use crate::bindings::{Result, Time, Visit, bytes_of, now, within};
+use crate::bindings::{File, Result, Time, Visit, now, within};
 use crate::reply::header;
 use crate::{cache, origin};
 
@@ -93,7 +93,7 @@ async fn adopt_shared(visit: &Visit) -> Option<()> {
         })
     };
     if is_useful() && STATE.with_borrow(|state| state.etag.as_ref() != Some(&etag)) {
-        let file = bytes_of(&cache::get(&cache_url(visit, Some(&etag))).await?.response).await.ok()?;
+        let file = File::of(&cache::get(&cache_url(visit, Some(&etag))).await?.response).await.ok()?;
         install(file, Some(etag.clone()));
     }
     is_useful().then(|| STATE.with_borrow_mut(|state| state.confirmed_at = shared.asked_at))
@@ -108,7 +108,7 @@ async fn ask_origin(visit: &Rc<Visit>) -> Result<()> {
         304 if ours.as_ref() == Some(&etag) => None,
         200 => {
             let copy = Response::clone(&response)?;
-            install(bytes_of(&response).await?, Some(etag.clone()));
+            install(File::of(&response).await?, Some(etag.clone()));
             Some(copy)
         }
         _ => return Err("the origin does not confirm".into()),

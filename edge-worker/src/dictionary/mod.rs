@@ -13,7 +13,7 @@ use facetgate_shared::dictionary::Compiled;
 use facetgate_shared::protocol::EDGE_LIFETIME_SECONDS;
 use worker::console_error;
 
-use crate::bindings::{Time, Visit};
+use crate::bindings::{File, Time, Visit};
 
 pub const CONFIRMATION_LASTS: Time = EDGE_LIFETIME_SECONDS as Time * 1000.0;
 
@@ -71,7 +71,7 @@ pub async fn read_asset(visit: &Visit) {
 }
 
 /// A file that cannot be used still replaces the copy, since the origin no longer vouches for that one.
-fn install(file: Vec<u8>, etag: Option<String>) {
+fn install(file: File, etag: Option<String>) {
     let of_a_guard = Compiled::is_of_a_guard(&file);
     let copy =
         Compiled::decode(file).inspect_err(|error| console_error!("Forwarding every request, because {error}")).ok();

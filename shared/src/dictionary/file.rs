@@ -8,8 +8,8 @@
 //! | 8 | XXH3 of the body |
 //! | rest | the [`Body`], in postcard |
 //!
-//! Numbers are little-endian. Opening checks the body and decodes the rules, slugs and notices; the rest is
-//! read in place, a bitmap when a URL needs it.
+//! Numbers are little-endian. Opening checks the whole body and decodes its [`Front`]. A bitmap, or the ids, are
+//! read when a URL first needs them.
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -20,6 +20,7 @@ use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::source::{Part, Source};
 use super::table::Table;
 use super::{Dictionary, Items, Names, Spellings, Strings};
 use crate::route::ValueId;
@@ -28,6 +29,10 @@ use crate::rules::Rules;
 const MAGIC: &[u8; 8] = b"FCTGDICT";
 const GUARD_MAGIC: &[u8; 8] = b"FCTGGARD";
 const HEADER_BYTES: usize = 24;
+/// Most sites' [`Front`] fits this. Its length is known only once it has been decoded.
+const FIRST_READ: usize = 256 * 1024;
+/// An optional part starts with a tag and a length of up to five bytes.
+const PART_PREFIX: usize = 6;
 /// A bitmap that reaches past this counts as left out: its plain bits would not fit a Worker's memory.
 const MAX_SLOT: u32 = 1 << 26;
 pub const FORMAT_VERSION: u32 = 1;
@@ -43,8 +48,16 @@ pub struct Notice {
     pub after: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Body<'a> {
+    front: Front<'a>,
+    bitmaps: Option<&'a [u8]>,
+    ids: Option<&'a [u8]>,
+}
+
+/// What every copy has.
+#[derive(Serialize, Deserialize)]
+struct Front<'a> {
     fingerprint: u64,
     rules: Cow<'a, Rules>,
     notices: Cow<'a, [Notice]>,
@@ -54,8 +67,6 @@ struct Body<'a> {
     slugs: Cow<'a, Strings>,
     /// The fields of [`Spellings`].
     spellings: Option<(&'a [u8], &'a [u8], u64)>,
-    bitmaps: Option<&'a [u8]>,
-    ids: Option<&'a [u8]>,
 }
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
@@ -88,7 +99,7 @@ impl<D: Dictionary> Contents<'_, D> {
     /// Past `budget` bytes the file leaves out the ids, then the bitmaps. `ids` must be sorted.
     pub fn encode<'i>(&self, ids: impl IntoIterator<Item = &'i str>, budget: usize) -> Vec<u8> {
         let names = self.dictionary.names();
-        let mut body = Body {
+        let front = Front {
             fingerprint: self.fingerprint,
             rules: Cow::Borrowed(&names.rules),
             notices: Cow::Borrowed(self.notices),
@@ -97,12 +108,11 @@ impl<D: Dictionary> Contents<'_, D> {
             slugs: Cow::Borrowed(&names.slugs),
             spellings: names.spellings().map(|all| (&all.hashes[..], &all.values.0[..], all.commas)),
             imported_at: self.dictionary.imported_at(),
-            bitmaps: None,
-            ids: None,
         };
+        let mut body = Body { front, bitmaps: None, ids: None };
         let bare = seal(&body);
-        // Each optional part also costs a length prefix of up to five bytes.
-        let room = budget.saturating_sub(bare.len() + 10);
+        // The bare file has the tags already.
+        let room = budget.saturating_sub(bare.len() + 2 * (PART_PREFIX - 1));
         let Some(bitmaps) = self.bitmaps(room) else { return bare };
         let ids = id_set(ids, room - bitmaps.0.len());
         body.bitmaps = Some(&bitmaps.0);
@@ -137,7 +147,7 @@ fn id_set<'i>(ids: impl IntoIterator<Item = &'i str>, room: usize) -> Option<Vec
 }
 
 fn seal(body: &Body) -> Vec<u8> {
-    let magic = if body.rules.guard.is_some() { GUARD_MAGIC } else { MAGIC };
+    let magic = if body.front.rules.guard.is_some() { GUARD_MAGIC } else { MAGIC };
     let body = postcard::to_allocvec(body).expect("postcard can write every field of a body");
     [
         &magic[..],
@@ -150,11 +160,10 @@ fn seal(body: &Body) -> Vec<u8> {
 }
 
 /// `fst` panics or answers wrongly on damaged bytes, so nothing is opened before this check.
-fn unseal(file: &[u8]) -> Result<&[u8], DecodeError> {
-    let (header, body) = file
-        .split_first_chunk::<HEADER_BYTES>()
-        .filter(|_| file.starts_with(MAGIC) || Compiled::is_of_a_guard(file))
-        .ok_or(DecodeError::Magic)?;
+fn unseal(file: &Part) -> Result<Part, DecodeError> {
+    let header = file.read_up_to(HEADER_BYTES);
+    let has_magic = header.starts_with(MAGIC) || header.starts_with(GUARD_MAGIC);
+    let body = file.after(HEADER_BYTES).filter(|_| has_magic).ok_or(DecodeError::Magic)?;
     let number = |bytes: &[u8]| bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
     let (version, length, checksum) =
         (number(&header[8..12]) as u32, number(&header[12..16]) as usize, number(&header[16..]));
@@ -164,10 +173,18 @@ fn unseal(file: &[u8]) -> Result<&[u8], DecodeError> {
     if length != body.len() {
         return Err(DecodeError::Length { expected: length, found: body.len() });
     }
-    match xxh3_64(body) {
+    match body.xxh3() {
         found if found == checksum => Ok(body),
         found => Err(DecodeError::Checksum { expected: checksum, found }),
     }
+}
+
+/// The optional part that `rest` starts with, and what follows it.
+fn optional_part(rest: &Part) -> Option<(Option<Part>, Part)> {
+    let prefix = rest.read_up_to(PART_PREFIX);
+    let (length, unread) = postcard::take_from_bytes::<Option<usize>>(&prefix).ok()?;
+    let rest = rest.after(prefix.len() - unread.len())?;
+    Some((length.and_then(|length| rest.get(0..length)), rest.after(length.unwrap_or(0))?))
 }
 
 /// An opened dictionary file.
@@ -177,10 +194,12 @@ pub struct Compiled {
     notices: Vec<Notice>,
     total: u64,
     imported_at: i64,
-    bitmaps: Option<Table>,
+    /// A [`Table`].
+    bitmaps: Option<Part>,
     /// By value: its bitmap, once a URL has needed it.
     decoded: Vec<OnceLock<Option<Box<Items>>>>,
-    ids: Option<Fst<Bytes>>,
+    ids: Option<Part>,
+    decoded_ids: OnceLock<Option<Fst<Bytes>>>,
 }
 
 /// The size of each part of a file in bytes; `None` where it was left out.
@@ -192,34 +211,54 @@ pub struct Summary {
 }
 
 impl Compiled {
-    pub fn decode(file: Vec<u8>) -> Result<Self, DecodeError> {
-        let file = Bytes::from(file);
-        let body: Body = postcard::from_bytes(unseal(&file)?).map_err(|_| DecodeError::Contents)?;
-        if !body.rules.is_consistent() || body.notices.len() != body.rules.languages.len() {
-            return Err(DecodeError::Contents);
+    pub fn decode(file: impl Source) -> Result<Self, DecodeError> {
+        let (body, mut most) = (unseal(&Part::whole(file))?, FIRST_READ);
+        loop {
+            let read = body.read_up_to(most);
+            if let Ok((front, unread)) = postcard::take_from_bytes(&read) {
+                let rest = body.after(read.len() - unread.len());
+                return rest.and_then(|rest| Self::from_parts(front, &read, &rest)).ok_or(DecodeError::Contents);
+            }
+            if read.len() == body.len() {
+                return Err(DecodeError::Contents);
+            }
+            most = most.saturating_mul(4);
         }
-        let table = |part| Table(file.slice_ref(part));
-        let fst = |part| Fst::new(file.slice_ref(part)).map_err(|_| DecodeError::Contents);
-        let spellings = body.spellings.map(|(hashes, values, commas)| Spellings {
-            hashes: file.slice_ref(hashes),
-            values: table(values),
+    }
+
+    /// `front` borrows from `read`.
+    fn from_parts(front: Front, read: &Bytes, rest: &Part) -> Option<Self> {
+        if !front.rules.is_consistent() || front.notices.len() != front.rules.languages.len() {
+            return None;
+        }
+        let (bitmaps, rest) = optional_part(rest)?;
+        let (ids, _) = optional_part(&rest)?;
+        let names = Fst::new(read.slice_ref(front.names)).ok()?;
+        let spellings = front.spellings.map(|(hashes, values, commas)| Spellings {
+            hashes: read.slice_ref(hashes),
+            values: Table(read.slice_ref(values)),
             commas,
         });
-        Ok(Self {
-            fingerprint: body.fingerprint,
-            decoded: vec![OnceLock::new(); body.slugs.len()],
-            names: Names::from_parts(body.rules.into_owned(), fst(body.names)?, body.slugs.into_owned(), spellings),
-            notices: body.notices.into_owned(),
-            total: body.total,
-            imported_at: body.imported_at,
-            bitmaps: body.bitmaps.map(table),
-            ids: body.ids.map(fst).transpose()?,
+        Some(Self {
+            fingerprint: front.fingerprint,
+            decoded: vec![OnceLock::new(); front.slugs.len()],
+            names: Names::from_parts(front.rules.into_owned(), names, front.slugs.into_owned(), spellings),
+            notices: front.notices.into_owned(),
+            total: front.total,
+            imported_at: front.imported_at,
+            bitmaps,
+            ids,
+            decoded_ids: OnceLock::new(),
         })
     }
 
     /// Readable even in a file that is damaged further on, or of a newer format.
-    pub fn is_of_a_guard(file: &[u8]) -> bool {
-        file.starts_with(GUARD_MAGIC)
+    pub fn is_of_a_guard(file: &impl Source) -> bool {
+        let mut magic = [0; GUARD_MAGIC.len()];
+        if file.size() >= magic.len() {
+            file.copy(0, &mut magic);
+        }
+        magic == *GUARD_MAGIC
     }
 
     /// The ETag of a file with this fingerprint, quotes included.
@@ -238,8 +277,8 @@ impl Compiled {
     pub fn summary(&self) -> Summary {
         Summary {
             names: self.names.fst.size() + self.names.slugs.bytes().len(),
-            bitmaps: self.bitmaps.as_ref().map(|table| table.0.len()),
-            ids: self.ids.as_ref().map(Fst::size),
+            bitmaps: self.bitmaps.as_ref().map(Part::len),
+            ids: self.ids.as_ref().map(Part::len),
         }
     }
 }
@@ -258,12 +297,14 @@ impl Dictionary for Compiled {
     }
 
     fn has_item(&self, id: &str) -> Option<bool> {
-        Some(self.ids.as_ref()?.contains_key(id))
+        let ids = self.decoded_ids.get_or_init(|| Fst::new(self.ids.as_ref()?.read()).ok());
+        Some(ids.as_ref()?.contains_key(id))
     }
 
     fn items(&self, value: ValueId) -> Option<&Items> {
         let decode = || {
-            let slots = RoaringBitmap::deserialize_from(self.bitmaps.as_ref()?.get(value as usize)?).ok()?;
+            let bytes = Table::read_entry(self.bitmaps.as_ref()?, value as usize)?;
+            let slots = RoaringBitmap::deserialize_from(&bytes[..]).ok()?;
             (slots.max() < Some(MAX_SLOT)).then(|| Box::new(slots.into()))
         };
         self.decoded.get(value as usize)?.get_or_init(decode).as_deref()

@@ -3,6 +3,7 @@
 mod file;
 mod items;
 mod names;
+mod source;
 mod spellings;
 mod strings;
 mod table;
@@ -14,6 +15,7 @@ pub(crate) use items::narrowed;
 pub use items::{Bits, Items, expand, intersect};
 pub use names::{Names, ValueNames};
 pub use roaring::RoaringBitmap;
+pub use source::Source;
 pub use spellings::{Meant, Spelled, Spellings};
 pub use strings::Strings;
 

@@ -1,6 +1,10 @@
 //! Byte strings by number, read in place: opening a table costs nothing.
 
+use std::ops::Range;
+
 use bytes::Bytes;
+
+use super::source::Part;
 
 /// A count, each entry's end offset, then the entries; numbers are little-endian `u32`.
 #[derive(Debug, Clone)]
@@ -18,21 +22,24 @@ impl Table {
         Self(bytes.into())
     }
 
-    pub fn len(&self) -> usize {
-        self.number(0).unwrap_or(0)
-    }
-
     pub fn get(&self, index: usize) -> Option<&[u8]> {
-        let count = self.len();
-        if index >= count {
-            return None;
-        }
-        let start = if index == 0 { 0 } else { self.number(index)? };
-        self.0.get(count.checked_add(1)?.checked_mul(4)?..)?.get(start..self.number(index + 1)?)
+        self.0.get(locate(index, |range| self.0.get(range))?)
     }
 
-    fn number(&self, position: usize) -> Option<usize> {
-        let bytes = self.0.get(position.checked_mul(4)?..)?.first_chunk()?;
-        Some(u32::from_le_bytes(*bytes) as usize)
+    /// Reads one entry of the table in `part`, and no other.
+    pub fn read_entry(part: &Part, index: usize) -> Option<Bytes> {
+        let read = |range| Some(part.get(range)?.read());
+        read(locate(index, read)?)
     }
+}
+
+fn locate<B: AsRef<[u8]>>(index: usize, read: impl Fn(Range<usize>) -> Option<B>) -> Option<Range<usize>> {
+    let number = |position: usize| {
+        let start = position.checked_mul(4)?;
+        Some(u32::from_le_bytes(*read(start..start.checked_add(4)?)?.as_ref().first_chunk()?) as usize)
+    };
+    let count = number(0).filter(|&count| index < count)?;
+    let entries = count.checked_add(1)?.checked_mul(4)?;
+    let start = if index == 0 { 0 } else { number(index)? };
+    Some(entries.checked_add(start)?..entries.checked_add(number(index + 1)?)?)
 }
