@@ -1,7 +1,9 @@
 //! The headline: pages of the reference catalog, each beside its peer in the same run.
 
+use std::time::Instant;
+
 use facetgate_tests::servers::OpenSearch;
-use facetgate_tests::{Origin, Site, eventually};
+use facetgate_tests::{Origin, Site};
 
 use crate::engines::{Meilisearch, PlainIndex};
 use crate::load::Load;
@@ -24,7 +26,14 @@ pub async fn uncached() {
     start("Uncached pages");
     let (site, opensearch) = (imported_sample(3000, 28), OpenSearch::at_full_speed(Some(0)).await);
     let (workload, asked_once_a_page) = beside_the_engines(&site, &opensearch).await;
-    let origin = site.serve_on_one_core(&[("search.url", &opensearch.url())]).await;
+    let url = opensearch.url();
+    let origin = site.serve_on_one_core(&[("search.url", &url)]).await;
+    // The JVM compiles each shape of query by itself, so ours needs the warm-up that the peer's had.
+    let uncaching = site.serve_on_one_core(&[("search.url", &url), NO_PAGE_CACHE[0]]).await;
+    uncaching.indexed_since(Instant::now()).await;
+    let mut through_origin = Load { connections: 8, ..Load::get(uncaching.address(), workload.listings()) };
+    through_origin.until_warm().await;
+    drop(uncaching);
     let crawl = crawl_rate(&origin, &workload).await;
     compare("28-language crawl, OpenSearch on the same core", crawl, "OpenSearch asked once a page", asked_once_a_page);
     drop(origin);
@@ -87,21 +96,9 @@ async fn assert_mostly_found(searches: &[String], finds: impl AsyncFn(&str) -> b
 /// Each listing is asked for in every language, and no page twice.
 async fn crawl_rate(origin: &Origin, workload: &Workload) -> f64 {
     let queries = async |engine: &str| origin.metric("queries_total", &[engine]).await;
-    eventually("the index is built", async || {
-        origin.get(&workload.target(&workload.state().unwrap(), "en")).await.status == 200
-            && queries("elasticsearch").await > 0.0
-    })
-    .await;
-    let states = workload.states();
-    let (warm_up, measured) = states[..9000].split_at(4500);
-    Load::get(origin.address(), warm_up.iter().map(|state| workload.target(state, workload.language())))
-        .once()
-        .await
-        .all(200);
-
-    let on_snapshot = queries("embedded").await;
+    let (states, on_snapshot) = (workload.states(), queries("embedded").await);
     let mut rates = Vec::new();
-    for states in measured.chunks(measured.len() / 3).take(3) {
+    for states in states.chunks(1500).take(3) {
         // A hundred listings in one language, then in the next, as crawlers that each take a language would ask.
         let in_each_language = |states| {
             workload
