@@ -25,14 +25,18 @@ pub async fn run() {
     let listings = workload.listings();
 
     let origin = site.serve_on_one_core(&[]).await;
-    let paced = Load { pace: Some(1000), ..Load::get(origin.address(), &listings) }
-        .during(Duration::from_secs(20))
-        .await
-        .all(200);
-    table::row(&[
-        "never-seen listings at 1,000 a second, from a cold start: median, p99",
-        &format!("{}, {}", table::time(paced.latency(0.5)), table::time(paced.latency(0.99))),
-    ]);
+    let mut latencies = Vec::new();
+    for unseen in listings.chunks(listings.len() / 4).take(4) {
+        let paced = Load { pace: Some(1000), ..Load::get(origin.address(), unseen) }.once().await.all(200);
+        latencies.push([0.99, 0.5].map(|quantile| paced.latency(quantile)));
+    }
+    latencies[1..].sort();
+    for (when, [p99, median]) in [("", latencies[2]), (", just after a start", latencies[0])] {
+        table::row(&[
+            &format!("never-seen listings at 1,000 a second{when}: median, p99"),
+            &format!("{}, {}", table::time(median), table::time(p99)),
+        ]);
+    }
     let worker = Peer::worker(site.dictionary(), &origin.url).await;
     table::row(&[
         "listings a second through the Worker, on the origin's core",
@@ -47,7 +51,7 @@ pub async fn run() {
         .unwrap();
     table::row(&["the Worker, gzipped", &table::size(gzip.stdout.len() as u64)]);
     let (large, small) = (imported_sample(ITEMS_AT_THE_BUDGET, 1).dictionary(), site.dictionary());
-    let extra = cold_request(&large).await.saturating_sub(cold_request(&small).await);
+    let extra = extra_cold_time(&large, &small).await;
     let sizes = [large, small].map(|file| table::size(file.len() as u64));
     table::row(&[
         &format!("a cold Worker loads a dictionary of {}, beyond one of {}", sizes[0], sizes[1]),
@@ -74,12 +78,16 @@ pub async fn run() {
     }
 }
 
-/// The median time for a new Worker to load `dictionary` and find that it has no origin to forward to.
-async fn cold_request(dictionary: &[u8]) -> Duration {
+/// The median of how much longer a new Worker takes over its first request with `large` than with `small`.
+async fn extra_cold_time(large: &[u8], small: &[u8]) -> Duration {
+    // It loads the dictionary, and finds that it has no origin to forward to.
+    let first_request = async |dictionary: &[u8]| {
+        let worker = Peer::worker_with_asset_in_memory(dictionary.to_vec()).await;
+        Load::get(worker.address, ["/en/catalog?sort=newest"]).once().await.all(503).latency(1.0)
+    };
     let mut times = Vec::new();
     for _ in 0..21 {
-        let worker = Peer::worker_with_asset_in_memory(dictionary.to_vec()).await;
-        times.push(Load::get(worker.address, ["/en/catalog?sort=newest"]).once().await.all(503).latency(1.0));
+        times.push(first_request(large).await.saturating_sub(first_request(small).await));
     }
     times.sort();
     times[times.len() / 2]

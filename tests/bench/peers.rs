@@ -91,14 +91,18 @@ impl Peer {
     /// Our Worker with no origin, and an asset that takes no time to read.
     pub async fn worker_with_asset_in_memory(dictionary: Vec<u8>) -> Self {
         let script = "import worker from './index.js'; import file from './dictionary.bin';
-            const ASSETS = { fetch: async () => ({ ok: true, arrayBuffer: async () => file }) };
-            export default { fetch: (request, _, context) => worker.fetch(request, { ASSETS }, context) };";
+            const read = file.slice(0), ASSETS = { fetch: async () => ({ ok: true, arrayBuffer: async () => read }) };
+            export default { fetch: (request, _, context) =>
+                request.url.endsWith('/started') ? new Response() : worker.fetch(request, { ASSETS }, context) };";
         let worker = format!(
             r#"modules = [(name = "main.js", esModule = embed "main.js"), (name = "dictionary.bin", data = embed "dictionary.bin"), {BUILD}]"#
         );
         let files =
             [("main.js", script.into()), built("index.js"), built("index_bg.wasm"), ("dictionary.bin", dictionary)];
-        Self::workerd(&files, &worker).await
+        let peer = Self::workerd(&files, &worker).await;
+        // workerd listens before it has loaded its modules.
+        peer.client().get("/started").await.ok();
+        peer
     }
 
     async fn workerd(files: &[(&str, Vec<u8>)], worker: &str) -> Self {
