@@ -1,18 +1,17 @@
 //! The embedded engine: bitmaps filter, the forward index counts, and columns order.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
 
-use facetgate_shared::dictionary::{Bits, Dictionary, expand, intersect};
-use facetgate_shared::route::{FacetId, LanguageId, Lexicon, Sort, ValueId};
+use facetgate_shared::dictionary::{Dictionary, expand};
+use facetgate_shared::route::{FacetId, LanguageId, Lexicon, ValueId};
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::Finder;
-use super::facets::{Filter, list, tallies};
-use super::top::Top;
-use crate::model::Slot;
+use super::facets::tallies;
+use super::order::page;
+use super::passed::{Filter, Passed};
 use crate::snapshot::{Hits, Question, Snapshot, Values};
-use crate::text::{Matches, Part, Probe, Query, Searcher, Source, WHOLE_TITLE_BONUS, lift};
+use crate::text::{Matches, Part, Probe, Query, Searcher, Source, WHOLE_TITLE_BONUS};
 
 /// A question with text needs a snapshot with a text index.
 pub(super) fn answer(snapshot: &Snapshot, question: &Question) -> Hits {
@@ -26,48 +25,12 @@ pub(super) fn answer(snapshot: &Snapshot, question: &Question) -> Hits {
     filters
         .extend(matches.iter().map(|matches| Filter { choices: &[], items: Cow::Owned(expand(&matches.documents())) }));
 
-    let found = intersect(filters.iter().map(|filter| &*filter.items));
-    let slots = found.as_deref().map_or_else(|| Vec::from_iter(&*snapshot.live), list);
+    let hits = Passed::new(snapshot, &filters);
     Hits {
-        total: slots.len() as u64,
-        slots: page(snapshot, question, &slots, matches.as_ref().zip(found.as_deref())),
-        tallies: tallies(snapshot, question, &filters, &slots),
+        total: hits.total as u64,
+        slots: page(snapshot, question, &hits, matches.as_ref()),
+        tallies: tallies(snapshot, question, &filters, &hits),
     }
-}
-
-/// An item's place in the `featured` order of a listing with no text: the highest comes first.
-pub fn featured_worth(slot: Slot, score: i32, pins: &[Slot]) -> i64 {
-    pins.iter().position(|&pinned| pinned == slot).map_or(score.into(), |place| i64::MAX - place as i64)
-}
-
-/// With search text, `matches` has what it finds, and which of that passes the filters.
-fn page(snapshot: &Snapshot, question: &Question, slots: &[Slot], matches: Option<(&Matches, &Bits)>) -> Vec<Slot> {
-    let size = snapshot.names().rules().page_size as usize;
-    let skip = (question.listing.page as usize - 1) * size;
-    let ranks = snapshot.id_ranks();
-    let mut top = Top::new(skip + size, slots.len());
-    let mut offer = |slot: Slot, worth: i64| {
-        // Most items fail on their worth alone, which spares a read of their rank.
-        if top.bar().is_none_or(|(Reverse(least), _)| worth >= least) {
-            top.offer((Reverse(worth), ranks[slot as usize]));
-        }
-    };
-    match (question.listing.sort, matches) {
-        (Sort::Newest, _) => slots.iter().for_each(|&slot| offer(slot, snapshot.published[slot])),
-        (Sort::Popular, _) => slots.iter().for_each(|&slot| offer(slot, snapshot.counts[slot].views)),
-        (Sort::Featured, None) => {
-            slots.iter().for_each(|&slot| offer(slot, featured_worth(slot, snapshot.scores[slot], question.pins)));
-        }
-        (Sort::Featured, Some((matches, passed))) => {
-            for (relevance, tier) in matches.tiers() {
-                for slot in tier.iter().filter(|&slot| passed.contains(slot as usize)) {
-                    let score = snapshot.scores[slot];
-                    offer(slot, (i64::from(relevance + lift(score)) << 32) + i64::from(score));
-                }
-            }
-        }
-    }
-    top.finish(skip).into_iter().map(|(_, rank)| snapshot.slots_by_id()[rank as usize]).collect()
 }
 
 /// Items are found by their own text, and by the labels of their values.

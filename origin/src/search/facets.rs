@@ -3,18 +3,13 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use facetgate_shared::dictionary::{Bits, Dictionary, intersect};
-use facetgate_shared::route::{Choice, FacetId, ValueId};
+use facetgate_shared::dictionary::{Dictionary, intersect};
+use facetgate_shared::route::{FacetId, ValueId};
 
+use super::passed::{Filter, Passed, list};
 use super::top::Top;
 use crate::model::Slot;
 use crate::snapshot::{Question, Snapshot, Tally};
-
-/// One facet's chosen values, or the search text, which has none.
-pub(super) struct Filter<'a> {
-    pub choices: &'a [Choice],
-    pub items: Cow<'a, Bits>,
-}
 
 /// The items that some filters leave: those whose values are counted already, and the rest.
 struct Population<'a> {
@@ -25,7 +20,7 @@ struct Population<'a> {
 
 impl<'a> Population<'a> {
     /// `listed` are the items that `filters` leave, if the caller has them.
-    fn of(snapshot: &'a Snapshot, filters: &[&Filter], listed: Option<&'a [Slot]>) -> Self {
+    fn of(snapshot: &'a Snapshot, filters: &[&Filter], listed: Option<&'a Passed>) -> Self {
         if let [only] = filters
             && let Some(most) = only.choices.iter().max_by_key(|choice| snapshot.totals[choice.value as usize])
             && let Some((counted, items)) = snapshot.companions(most.value).zip(snapshot.items(most.value))
@@ -36,7 +31,7 @@ impl<'a> Population<'a> {
         }
         match listed {
             _ if filters.is_empty() => Self { counted: Some(&snapshot.totals), rest: Cow::default() },
-            Some(slots) => Self { counted: None, rest: slots.into() },
+            Some(passed) => Self { counted: None, rest: passed.slots().into() },
             None => {
                 let items = intersect(filters.iter().map(|filter| &*filter.items)).unwrap_or_default();
                 Self { counted: None, rest: list(&items).into() }
@@ -45,21 +40,9 @@ impl<'a> Population<'a> {
     }
 }
 
-pub(super) fn list(items: &Bits) -> Vec<Slot> {
-    let mut slots = Vec::with_capacity(items.count_ones(..));
-    // Several times as fast as the library's iterator, which can also run backwards.
-    for (first, mut word) in (0..).step_by(usize::BITS as usize).zip(items.as_slice().iter().copied()) {
-        while word != 0 {
-            slots.push(first + word.trailing_zeros());
-            word &= word - 1;
-        }
-    }
-    slots
-}
-
-/// `slots` are the items that all of `filters` leave.
-pub(super) fn tallies(snapshot: &Snapshot, question: &Question, filters: &[Filter], slots: &[Slot]) -> Vec<Tally> {
-    let hits = Population::of(snapshot, &Vec::from_iter(filters), Some(slots));
+/// `passed` are the items that all of `filters` leave.
+pub(super) fn tallies(snapshot: &Snapshot, question: &Question, filters: &[Filter], passed: &Passed) -> Vec<Tally> {
+    let hits = Population::of(snapshot, &Vec::from_iter(filters), Some(passed));
     let mut counts = vec![0; snapshot.totals.len()];
     let of_facet = |facet: FacetId| {
         let is_own = |filter: &Filter| filter.choices.first().is_some_and(|choice| choice.facet == facet);

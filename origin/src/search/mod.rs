@@ -3,14 +3,16 @@
 mod embedded;
 mod facets;
 mod job;
+mod order;
+mod passed;
 mod top;
 
 use std::sync::Arc;
 
-pub use embedded::featured_worth;
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{FacetId, LanguageId, Lexicon, Listing, Sort, ValueId};
 use job::{Job, Task};
+pub use order::featured_worth;
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::Semaphore;
 

@@ -46,6 +46,7 @@ impl Builder {
             published: Default::default(),
             items: Default::default(),
             companions: Default::default(),
+            leaders: Default::default(),
             totals: Default::default(),
             listing_changes: Default::default(),
             order: Default::default(),
@@ -179,6 +180,7 @@ impl Builder {
             namespace: format!("{site}:{:08x}:{CACHE_FORMAT}", head.epoch as u32).into(),
             site: site.into(),
             text,
+            leaders: Default::default(),
             ..next
         }
     }

@@ -17,7 +17,7 @@ pub use build::{Builder, site_name};
 use bytes::Bytes;
 use column::Column;
 use facetgate_shared::dictionary::{Dictionary, Items, Names};
-use facetgate_shared::route::{FacetId, Selection, ValueId};
+use facetgate_shared::route::{FacetId, Selection, Sort, ValueId};
 pub use forward::Forward;
 pub use hits::{Hits, Question, Tally};
 use order::IdOrder;
@@ -65,6 +65,8 @@ pub struct Snapshot {
     items: Column<Arc<Items>>,
     /// By value: see [`Snapshot::companions`].
     companions: Column<OnceLock<Arc<[u32]>>>,
+    /// By sort: the catalog's first items, which the embedded engine finds on first use.
+    pub leaders: [OnceLock<Arc<[Slot]>>; Sort::ALL.len()],
     /// By value: how many items have it.
     pub totals: Arc<Vec<u32>>,
     /// By value: when its listing last changed, in seconds.
