@@ -47,7 +47,11 @@ fn any_sort() -> &'static str {
 /// Up to [`DISTINCT`] results of `draw`; fewer only if it keeps repeating itself.
 fn distinct<T: Clone + Eq + std::hash::Hash>(mut draw: impl FnMut() -> Option<T>) -> Vec<T> {
     let mut seen = HashSet::new();
-    (0..DISTINCT * 30).filter_map(|_| draw()).filter(|drawn| seen.insert(drawn.clone())).take(DISTINCT).collect()
+    let drawn = (0..DISTINCT * 30).filter_map(|_| draw()).filter(|drawn| seen.insert(drawn.clone()));
+    let mut all = Vec::from_iter(drawn.take(DISTINCT));
+    // The likeliest are drawn first, and a slow server would get only those.
+    all.shuffle(&mut rand::rng());
+    all
 }
 
 impl Workload {
