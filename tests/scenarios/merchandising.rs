@@ -92,6 +92,23 @@ async fn pins_and_boosts_obey_filters_and_periods_on_a_search_server() {
 }
 
 #[tokio::test]
+async fn pins_lead_a_wide_listing_from_anywhere_in_the_catalog() {
+    let item = |number: usize| small::item(&format!("b{number:03}"), "travel", ["red", "blue"][number % 2]);
+    let site = Site::new(small::CONFIG).set("cache.page_mb", 0).with_records(&Vec::from_iter((0..200).map(item)));
+    let shop = Shop { origin: &site.serve().await, engine: "embedded" };
+    for (id, position) in [("b199", 1), ("b198", 2), ("b002", 3)] {
+        shop.set(id, json!({ "pins": [{ "facets": { "color": "red" }, "position": position }] })).await;
+    }
+    shop.shows(RED, &["b198", "b002"]).await;
+    shop.shows("/en/catalog/color/red?page=2", &["b000", "b004"]).await;
+    shop.shows("/en/catalog/color/red?page=50", &["b194", "b196"]).await;
+    shop.shows(ALL, &["b000", "b001"]).await;
+
+    shop.set("b150", json!({ "boost": 5 })).await;
+    shop.shows(ALL, &["b150", "b000"]).await;
+}
+
+#[tokio::test]
 async fn a_cached_listing_changes_when_a_boost_starts() {
     let site = small::site();
     let origin = site.serve().await;
