@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use facetgate_shared::dictionary::Source;
-use facetgate_shared::protocol::DICTIONARY_ASSET;
+use facetgate_shared::protocol::{DICTIONARY_ASSET, accepts_coding};
 use futures_util::future::{Either, select};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Request, Response, WorkerGlobalScope};
@@ -87,6 +87,15 @@ impl Visit {
 
     pub fn header(&self, name: &str) -> Option<String> {
         self.request.headers().get(name).ok().flatten()
+    }
+
+    /// Where the platform has replaced the visitor's header with its own, it keeps the original in `cf`.
+    pub fn accepts_gzip(&self) -> bool {
+        let field = |object: &JsValue, name: &str| js_sys::Reflect::get(object, &name.into()).ok();
+        let original = field(&self.request, "cf")
+            .filter(JsValue::is_object)
+            .and_then(|cf| field(&cf, "clientAcceptEncoding")?.as_string());
+        original.or_else(|| self.header("accept-encoding")).is_some_and(|accepted| accepts_coding(&accepted, "gzip"))
     }
 
     pub fn client(&self) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use facetgate_shared::protocol::{CLIENT_HEADER, REFUSED_HEADER, SECRET_HEADER, VERDICT_HEADER, accepts_coding};
+use facetgate_shared::protocol::{CLIENT_HEADER, REFUSED_HEADER, SECRET_HEADER, VERDICT_HEADER};
 use facetgate_shared::verdict::Verdict;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{AbortController, Headers, Request, RequestInit, RequestRedirect, Response};
@@ -23,7 +23,7 @@ pub enum Failure {
 pub async fn forward(visit: &Visit, limit: Duration) -> std::result::Result<Response, Failure> {
     let prepare = |url: &str| {
         // The runtime can pass on gzip, but not zstd.
-        let gzip = visit.header("accept-encoding").is_some_and(|accepted| accepts_coding(&accepted, "gzip"));
+        let gzip = visit.accepts_gzip();
         let request = Request::new_with_str_and_init(url, visit.request.unchecked_ref())?;
         request.headers().set("accept-encoding", if gzip { "gzip" } else { "identity" })?;
         Ok(request)

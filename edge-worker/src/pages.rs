@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use facetgate_shared::protocol::{
-    COUNT_PREFIX, DICTIONARY_HEADER, LIFETIME_HEADER, VERDICT_HEADER, accepts_coding, has_etag,
-};
+use facetgate_shared::protocol::{COUNT_PREFIX, DICTIONARY_HEADER, LIFETIME_HEADER, VERDICT_HEADER, has_etag};
 use facetgate_shared::verdict::Verdict;
 use web_sys::Response;
 
@@ -117,7 +115,7 @@ fn deliver(visit: &Visit, response: &Response, outcome: &str) -> Result<Response
     let status = if known && response.status() == 200 { 304 } else { response.status() };
     amended(response, status, |headers| {
         // Without this header the runtime unpacks the body.
-        if status == 304 || !visit.header("accept-encoding").is_some_and(|accepted| accepts_coding(&accepted, "gzip")) {
+        if status == 304 || !visit.accepts_gzip() {
             headers.delete("content-encoding")?;
             headers.delete("content-length")?;
         }

@@ -256,6 +256,18 @@ async fn indexable_pages_and_assets_are_cached_under_their_canonical_url() {
 }
 
 #[tokio::test]
+async fn a_visitor_who_asked_for_no_compression_gets_none_though_the_platform_asks_for_it() {
+    let funnel = Funnel::of(small::site()).await;
+    let edge = funnel.edge().await;
+    let curl = edge.verbatim();
+    for target in ["/en/catalog/color/red", "/en/catalog/color/red", "/en/catalog?sort=newest"] {
+        let page = curl.get(target).await.ok();
+        assert_eq!(page.header("content-encoding"), "", "{target}");
+        assert!(page.text().contains("Item a1"), "{target}");
+    }
+}
+
+#[tokio::test]
 async fn the_rate_limit_is_for_each_client_and_never_for_indexable_pages() {
     let funnel = Funnel::of(small::site()).await;
     let edge = EdgeOptions { limit: Some(5), ..funnel.options() }.start().await;
