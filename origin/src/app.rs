@@ -80,7 +80,7 @@ impl App {
     pub async fn start(self: &Arc<Self>) -> Result<JoinSet<()>> {
         self.follower.catch_up().await.context("cannot load the catalog")?;
         let snapshot = self.follower.snapshot();
-        self.site.cards.warm(&snapshot, Vec::from_iter(&*snapshot.live)).await.context("cannot load the cards")?;
+        self.site.cards.warm(&snapshot, snapshot.slots_by_id().to_vec()).await.context("cannot load the cards")?;
         tokio::task::spawn_blocking(move || _ = snapshot.values.labels());
         // An import may hold the write lock for minutes; `keep_rules` then finishes this.
         let asserted = matches!(timeout(PATIENCE, self.follower.assert_rules()).await, Ok(Ok(())));

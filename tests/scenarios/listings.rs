@@ -5,8 +5,8 @@ use facetgate_tests::{EdgeOptions, Site};
 
 #[tokio::test]
 async fn listings_equal_the_model_through_random_edits() {
-    for (seed, items) in [(1, 0), (2, 5), (3, 40), (4, 300), (5, 1500)] {
-        let mut model = Model::new(seed, items);
+    for (seed, items, skew) in [(1, 0, 0.0), (2, 5, 0.0), (3, 40, 0.0), (4, 300, 0.0), (5, 1500, 0.0), (6, 300, 0.8)] {
+        let mut model = Model::skewed(seed, items, skew);
         let site = Site::new(CONFIG).with_records(&model.records());
         let origin = site.serve().await;
         for _ in 0..8 {

@@ -80,11 +80,17 @@ impl Listing {
 pub struct Model {
     pub items: BTreeMap<String, Item>,
     pub random: StdRng,
+    /// How often a facet has its first value, beyond chance.
+    skew: f64,
 }
 
 impl Model {
     pub fn new(seed: u64, items: usize) -> Self {
-        let mut model = Self { items: BTreeMap::new(), random: StdRng::seed_from_u64(seed) };
+        Self::skewed(seed, items, 0.0)
+    }
+
+    pub fn skewed(seed: u64, items: usize, skew: f64) -> Self {
+        let mut model = Self { items: BTreeMap::new(), random: StdRng::seed_from_u64(seed), skew };
         while model.items.len() < items {
             let (id, item) = (model.any_id(items * 2), model.any_item());
             model.items.insert(id, item);
@@ -103,8 +109,9 @@ impl Model {
     fn any_values(&mut self, most: [usize; 3]) -> [Vec<&'static str>; 3] {
         std::array::from_fn(|facet| {
             let mut values = FACETS[facet].1.to_vec();
-            values.shuffle(&mut self.random);
-            values.truncate(self.random.random_range(0..=most[facet]));
+            let leading = usize::from(self.skew > 0.0 && self.random.random_bool(self.skew));
+            values[leading..].shuffle(&mut self.random);
+            values.truncate(self.random.random_range(leading.min(most[facet])..=most[facet]));
             values
         })
     }

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::Deserialize;
 use tokio::time::Instant;
 
 use crate::backend::Unavailable;
 use crate::cache::{Cache, Loader, Sharing};
 use crate::config::Config;
 use crate::metrics::Metrics;
-use crate::model::{Item, Slot};
+use crate::model::{Moment, Slot, Text};
 use crate::redis::Redis;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
@@ -27,8 +28,21 @@ pub struct Card {
     pub refresh_at: Instant,
 }
 
+/// The part of an [`Item`](crate::model::Item) that pages show. They take its values from the snapshot.
+#[derive(Deserialize)]
+pub struct Shown {
+    pub id: String,
+    pub title: Option<Text>,
+    pub description: Option<Text>,
+    pub image: Option<String>,
+    pub link: Option<String>,
+    #[serde(default)]
+    pub fields: serde_json::Map<String, serde_json::Value>,
+    pub published: Option<Moment>,
+}
+
 impl Card {
-    pub fn item(&self) -> anyhow::Result<Item> {
+    pub fn item(&self) -> anyhow::Result<Shown> {
         Ok(serde_json::from_str(&self.record)?)
     }
 }

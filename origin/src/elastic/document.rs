@@ -59,8 +59,8 @@ pub(super) fn document(snapshot: &Snapshot, slot: Slot, item: &Item) -> Value {
     if let Some(published) = item.published {
         document["published"] = published.seconds().into();
     }
-    for (facet, values) in snapshot.values_of(slot).filter(|(_, values)| !values.is_empty()) {
-        document[facet_field(facet)] = values.iter().map(|&value| names.slug(value)).collect();
+    for (facet, values) in snapshot.values_of(slot) {
+        document[facet_field(facet)] = values.map(|value| names.slug(value)).collect();
     }
     let analyzer = &snapshot.values.analyzer;
     for (field, terms) in analyzer.item(item) {

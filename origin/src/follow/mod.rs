@@ -147,7 +147,7 @@ impl Follower {
         let (cards, snapshot) = (cards.clone(), self.snapshot());
         if !changed.is_empty() {
             // If this fails, the first request for each card loads it.
-            tokio::spawn(async move { cards.warm(&snapshot, Vec::from_iter(changed & &*snapshot.live)).await });
+            tokio::spawn(async move { cards.warm(&snapshot, Vec::from_iter(changed & &**snapshot.live)).await });
         }
         Ok(())
     }

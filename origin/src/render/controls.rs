@@ -88,12 +88,12 @@ impl Sheet<'_> {
         let (snapshot, listing, rules) = (self.page.snapshot, self.page.listing, self.names.rules());
         let mut rest = listing.selection.filtered(|other| other != choice);
         // If only this value of its facet has items, the others alone would be a 404, so they go too.
-        if !rest.of_facet(choice.facet).is_empty() && snapshot.count(&rest) == Some(0) {
+        if !rest.of_facet(choice.facet).is_empty() && snapshot.count_until(&rest, 1) == Some(0) {
             rest = rest.filtered(|other| other.facet != choice.facet);
         }
         let indexable = listing.is_plain()
             && rest.has_indexable_shape(rules)
-            && snapshot.count(&rest).is_some_and(|total| rest.is_indexable(rules, total));
+            && snapshot.count_until(&rest, rules.index_min_items).is_some_and(|total| rest.is_indexable(rules, total));
         write(&Click { choice, kept: rest.of_facet(choice.facet), adds: false, link: indexable.then(|| rest.clone()) });
     }
 

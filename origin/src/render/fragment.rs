@@ -3,6 +3,7 @@
 //! Templates run once for each language and shape. A request only copies text and fills blanks, which is
 //! what makes a page that nobody asked for before nearly as cheap as a cached one.
 
+use std::fmt;
 use std::sync::LazyLock;
 
 use minijinja::Value;
@@ -37,12 +38,12 @@ blanks! {
 
 /// Drawn at start, so that no catalog text can pass for a blank. Filters such as `upper` leave it alone.
 static OPENING: LazyLock<String> = LazyLock::new(|| format!("\u{FDD0}{}:", rand::random::<u64>()));
-const CLOSING: char = '\u{FDD1}';
+const CLOSING: &str = "\u{FDD1}";
 
 impl Blank {
     /// The text that stands for this blank while a template runs.
     pub fn marker(self) -> String {
-        format!("{}{}{CLOSING}", *OPENING, self as usize)
+        [&OPENING, itoa::Buffer::new().format(self as usize), CLOSING].concat()
     }
 
     /// A template context with these blanks.
@@ -103,6 +104,10 @@ impl Fragment {
 
 /// Appends `text` so that it stays text in an HTML element or a quoted attribute.
 pub fn push_html(out: &mut String, text: &str) {
+    _ = write_html(out, text);
+}
+
+pub fn write_html(out: &mut impl fmt::Write, text: &str) -> fmt::Result {
     let mut written = 0;
     for (at, byte) in text.bytes().enumerate() {
         let entity = match byte {
@@ -113,11 +118,11 @@ pub fn push_html(out: &mut String, text: &str) {
             b'\'' => "&#39;",
             _ => continue,
         };
-        out.push_str(&text[written..at]);
-        out.push_str(entity);
+        out.write_str(&text[written..at])?;
+        out.write_str(entity)?;
         written = at + 1;
     }
-    out.push_str(&text[written..]);
+    out.write_str(&text[written..])
 }
 
 pub fn push_number(out: &mut String, number: impl itoa::Integer) {

@@ -12,7 +12,8 @@ use utoipa::ToSchema;
 use super::fragment::{Blank, Fragment};
 use super::view::ItemView;
 use super::{ListingPage, Renderer};
-use crate::model::{Item, Slot};
+use crate::cards::Shown;
+use crate::model::Slot;
 use crate::snapshot::Snapshot;
 
 /// An item without its counts.
@@ -101,15 +102,17 @@ pub(super) fn entry(view: &ItemView, with_description: bool) -> Result<String> {
     Ok(json)
 }
 
-/// Appends JSON for a `<script>` element, which a `<` in a string could otherwise end.
-pub(super) fn push_script_json(out: &mut String, value: &(impl Serialize + ?Sized)) {
-    out.push_str(&serde_json::to_string(value).unwrap_or_default().replace('<', "\\u003c"));
+/// Appends a JSON string for a `<script>` element, which a `<` in it could otherwise end.
+pub(super) fn push_script_json(out: &mut String, text: &str) {
+    for (position, piece) in serde_json::to_string(text).unwrap_or_default().split('<').enumerate() {
+        out.extend([if position > 0 { "\\u003c" } else { "" }, piece]);
+    }
 }
 
 impl Renderer {
-    pub fn item_json(&self, snapshot: &Snapshot, slot: Slot, item: &Item, language: LanguageId) -> Result<String> {
+    pub fn item_json(&self, snapshot: &Snapshot, slot: Slot, item: &Shown, language: LanguageId) -> Result<String> {
         let mut json = String::new();
-        Fragment::new(&entry(&self.view(snapshot, slot, item, language, false), true)?)
+        Fragment::new(&self.with_view(snapshot, slot, item, language, false, |view| entry(view, true))?)
             .write_with_counts(&mut json, snapshot.counts[slot]);
         Ok(json)
     }

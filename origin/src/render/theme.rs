@@ -10,7 +10,7 @@ use include_dir::{Dir, include_dir};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 
-use super::fragment::push_html;
+use super::fragment::write_html;
 use crate::decode;
 use crate::digest::digest;
 
@@ -151,11 +151,7 @@ pub fn environment() -> Result<Environment<'static>> {
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
     // The library's own escaping would also rewrite the slashes of every URL.
     templates.set_formatter(|out, state, value| match value.as_str().filter(|_| !value.is_safe()) {
-        Some(text) => {
-            let mut escaped = String::with_capacity(text.len());
-            push_html(&mut escaped, text);
-            Ok(out.write_str(&escaped)?)
-        }
+        Some(text) => Ok(write_html(out, text)?),
         None => minijinja::escape_formatter(out, state, value),
     });
     Ok(templates)

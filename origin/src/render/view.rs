@@ -1,12 +1,13 @@
 //! An item in one language, as templates and JSON see it.
 
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{Choice, LanguageId, Lexicon, Listing, Page, Route, Selection};
+use facetgate_shared::route::{Choice, LanguageId, Lexicon, Route, Selection};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Renderer;
-use crate::model::{Item, Slot, Text};
+use crate::cards::Shown;
+use crate::model::{Slot, Text};
 use crate::snapshot::Snapshot;
 
 const SUMMARY_CHARS: usize = 160;
@@ -45,21 +46,18 @@ pub(super) struct ValueView<'a> {
     pub slug: &'a str,
     pub label: &'a str,
     /// The value's own listing, and whether it may be linked. Not for cards: their fragments outlive the counts that decide that.
-    #[serde(flatten)]
-    pub listing: Option<ListingLink>,
-}
-
-#[derive(Default, Serialize)]
-pub(super) struct ListingLink {
-    url: String,
-    link: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    link: Option<bool>,
 }
 
 impl ItemView<'_> {
     /// A bare item and a full one, which between them reach most branches of a template.
     pub fn examples(with_links: bool) -> [Self; 2] {
         let value = |link| ValueView {
-            listing: with_links.then(|| ListingLink { link, ..ListingLink::default() }),
+            url: with_links.then(String::new),
+            link: with_links.then_some(link),
             ..ValueView::default()
         };
         let full = Self {
@@ -77,40 +75,48 @@ impl ItemView<'_> {
 }
 
 impl Renderer {
-    pub(super) fn view<'a>(
-        &'a self,
-        snapshot: &'a Snapshot,
+    /// Passes the item's view to `render`.
+    pub(super) fn with_view<T>(
+        &self,
+        snapshot: &Snapshot,
         slot: Slot,
-        item: &'a Item,
+        item: &Shown,
         language: LanguageId,
         with_links: bool,
-    ) -> ItemView<'a> {
+        render: impl FnOnce(&ItemView) -> T,
+    ) -> T {
         let (names, rules) = (snapshot.names(), snapshot.names().rules());
+        let (edition, labels) = (&self.editions[language], self.labels(&snapshot.values, language));
         let (key, fallback) = (&rules.languages[language], &rules.languages[0]);
-        let description = item.description.as_ref().and_then(|text| text.get(key, fallback)).unwrap_or_default();
-        let link = |choice: Choice| {
-            let selection = Selection::new(vec![choice], names);
-            let link = selection.is_indexable(rules, snapshot.totals[choice.value as usize].into());
-            ListingLink { link, url: Route::html(language, Page::Listing(Listing::of(selection))).url(names) }
+        let [title, description] = [&item.title, &item.description].map(|text| text.as_ref()?.get(key, fallback));
+        let description = description.unwrap_or_default();
+        let url = |push_path: &dyn Fn(&mut String)| {
+            let mut url = String::with_capacity(edition.home.len() + 48) + &edition.home;
+            push_path(&mut url);
+            url
         };
-        let facets = snapshot.values_of(slot).filter(|(_, values)| !values.is_empty()).map(|(facet, values)| {
-            let value = |&value| ValueView {
-                slug: names.slug(value),
-                label: snapshot.values.label(value, language),
-                listing: with_links.then(|| link(Choice { facet, value })),
+        let facets = snapshot.values_of(slot).map(|(facet, values)| {
+            let value = |value| {
+                let listing = with_links.then(|| Selection::new(vec![Choice { facet, value }], names));
+                ValueView {
+                    slug: names.slug(value),
+                    label: labels.plain.get(value),
+                    url: listing.as_ref().map(|listing| url(&|out| listing.push_path(out, names))),
+                    link: listing.map(|listing| listing.is_indexable(rules, snapshot.totals[value as usize].into())),
+                }
             };
             FacetView {
                 name: &rules.facets[facet].name,
-                label: &self.editions[language].facets[facet].label,
-                values: values.iter().map(value).collect(),
+                label: &edition.facets[facet].label,
+                values: values.map(value).collect(),
             }
         });
         let fields =
             item.fields.iter().map(|(name, value)| FieldView { name, value: field_text(value, key, fallback) });
-        ItemView {
+        render(&ItemView {
             id: &item.id,
-            url: Route::html(language, Page::Item(item.id.clone())).url(names),
-            title: item.title_in(key, fallback),
+            url: url(&|out| Route::push_item(out, &item.id)),
+            title: title.unwrap_or(&item.id),
             description,
             summary: summary(description),
             image: item.image.as_deref().unwrap_or_default(),
@@ -118,14 +124,18 @@ impl Renderer {
             published: item.published.map(|moment| moment.civil().date().to_string()).unwrap_or_default(),
             fields: fields.filter(|field| !field.value.is_empty()).collect(),
             facets: facets.collect(),
-        }
+        })
     }
 }
 
 fn summary(description: &str) -> String {
     let cut = description.char_indices().nth(SUMMARY_CHARS).map(|(at, _)| at);
-    let words: Vec<_> = description[..cut.unwrap_or(description.len())].split_whitespace().collect();
-    words.join(" ") + if cut.is_some() { "…" } else { "" }
+    let start = &description[..cut.unwrap_or(description.len())];
+    let mut summary = String::with_capacity(start.len() + '…'.len_utf8());
+    for word in start.split_whitespace() {
+        summary.extend([if summary.is_empty() { "" } else { " " }, word]);
+    }
+    summary + if cut.is_some() { "…" } else { "" }
 }
 
 fn field_text(value: &Value, language: &str, fallback: &str) -> String {

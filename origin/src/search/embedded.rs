@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use facetgate_shared::dictionary::{Dictionary, expand};
+use facetgate_shared::dictionary::expand;
 use facetgate_shared::route::{FacetId, LanguageId, Lexicon, ValueId};
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::Finder;
 use super::facets::tallies;
 use super::order::page;
-use super::passed::{Filter, Passed};
+use super::passed::{Filter, Passed, filters};
 use crate::snapshot::{Hits, Question, Snapshot, Values};
 use crate::text::{Matches, Part, Probe, Query, Searcher, Source, WHOLE_TITLE_BONUS};
 
@@ -19,9 +19,7 @@ pub(super) fn answer(snapshot: &Snapshot, question: &Question) -> Hits {
         let whole_titles = searcher.find(query, Part::Title, &query.whole_title);
         Matches::of(query, &Items { snapshot, searcher }).with_bonus(&whole_titles, WHOLE_TITLE_BONUS)
     });
-    let groups = question.listing.selection.groups();
-    let mut filters: Vec<_> =
-        groups.filter_map(|choices| Some(Filter { choices, items: snapshot.any_of(choices)? })).collect();
+    let mut filters = filters(snapshot, &question.listing.selection);
     filters
         .extend(matches.iter().map(|matches| Filter { choices: &[], items: Cow::Owned(expand(&matches.documents())) }));
 
@@ -29,7 +27,7 @@ pub(super) fn answer(snapshot: &Snapshot, question: &Question) -> Hits {
     Hits {
         total: hits.total as u64,
         slots: page(snapshot, question, &hits, matches.as_ref()),
-        tallies: tallies(snapshot, question, &filters, &hits),
+        tallies: tallies(snapshot, question, &hits),
     }
 }
 

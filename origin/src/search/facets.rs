@@ -1,84 +1,108 @@
 //! Each facet's counts, under every filter but its own.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
 
-use facetgate_shared::dictionary::{Dictionary, intersect};
+use facetgate_shared::dictionary::{Bits, Dictionary, count_common, list};
 use facetgate_shared::route::{FacetId, ValueId};
 
-use super::passed::{Filter, Passed, list};
+use super::passed::{Filter, Passed};
 use super::top::Top;
 use crate::model::Slot;
-use crate::snapshot::{Question, Snapshot, Tally};
+use crate::snapshot::{Counter, Question, Snapshot, Tally};
 
-/// The items that some filters leave: those whose values are counted already, and the rest.
+/// Items whose counts the snapshot has ready.
+#[derive(Clone, Copy)]
+enum Base {
+    Nothing,
+    Catalog,
+    Value(ValueId),
+}
+
+/// The items to count, as their difference from the base that is most like them.
 struct Population<'a> {
-    /// By value.
-    counted: Option<&'a [u32]>,
-    rest: Cow<'a, [Slot]>,
+    base: Base,
+    added: Cow<'a, [Slot]>,
+    removed: Vec<Slot>,
 }
 
 impl<'a> Population<'a> {
-    /// `listed` are the items that `filters` leave, if the caller has them.
-    fn of(snapshot: &'a Snapshot, filters: &[&Filter], listed: Option<&'a Passed>) -> Self {
-        if let [only] = filters
-            && let Some(most) = only.choices.iter().max_by_key(|choice| snapshot.totals[choice.value as usize])
-            && let Some((counted, items)) = snapshot.companions(most.value).zip(snapshot.items(most.value))
-        {
-            let mut rest = only.items.as_ref().clone();
-            rest.difference_with(&items.bits());
-            return Self { counted: Some(counted), rest: list(&rest).into() };
+    fn of(snapshot: &Snapshot, passed: &'a Passed) -> Self {
+        // Each base with its items, their number, and whether it holds all that passed.
+        let values = passed.filters.iter().flat_map(|filter| {
+            filter.choices.iter().filter(|choice| snapshot.is_common(choice.value)).filter_map(|choice| {
+                let size = snapshot.totals[choice.value as usize] as usize;
+                Some((Base::Value(choice.value), snapshot.items(choice.value)?, size, filter.choices.len() == 1))
+            })
+        });
+        let bases = values.chain([(Base::Catalog, &*snapshot.live, snapshot.total() as usize, true)]);
+        let compared =
+            bases.filter(|&(_, _, size, _)| size < 2 * passed.total).map(|(base, items, size, holds_all)| {
+                let bits = items.bits();
+                let shared =
+                    if holds_all { passed.total } else { count_common(&[&*bits, &*passed.bits], u64::MAX) as usize };
+                (base, bits, passed.total - shared, size - shared)
+            });
+        match compared.min_by_key(|&(_, _, added, removed)| added + removed) {
+            Some((base, bits, added, removed)) if added + removed < passed.total => Self {
+                base,
+                added: if added > 0 { without(&passed.bits, &bits).into() } else { Cow::default() },
+                removed: if removed > 0 { without(&bits, &passed.bits) } else { Vec::new() },
+            },
+            _ => Self { base: Base::Nothing, added: passed.slots().into(), removed: Vec::new() },
         }
-        match listed {
-            _ if filters.is_empty() => Self { counted: Some(&snapshot.totals), rest: Cow::default() },
-            Some(passed) => Self { counted: None, rest: passed.slots().into() },
-            None => {
-                let items = intersect(filters.iter().map(|filter| &*filter.items)).unwrap_or_default();
-                Self { counted: None, rest: list(&items).into() }
-            }
-        }
+    }
+
+    fn count<'s>(&self, snapshot: &'s Snapshot, facet: FacetId) -> Counter<'s> {
+        let forward = &snapshot.forward[facet];
+        let mut counter = match self.base {
+            Base::Nothing => forward.counter(),
+            Base::Catalog => forward.totals(),
+            Base::Value(value) => snapshot.companions(value, facet),
+        };
+        counter.add(&self.added);
+        counter.subtract(&self.removed);
+        counter
     }
 }
 
-/// `passed` are the items that all of `filters` leave.
-pub(super) fn tallies(snapshot: &Snapshot, question: &Question, filters: &[Filter], passed: &Passed) -> Vec<Tally> {
-    let hits = Population::of(snapshot, &Vec::from_iter(filters), Some(passed));
-    let mut counts = vec![0; snapshot.totals.len()];
+fn without(items: &Bits, others: &Bits) -> Vec<Slot> {
+    let mut rest = items.clone();
+    rest.difference_with(others);
+    list(&rest)
+}
+
+pub(super) fn tallies(snapshot: &Snapshot, question: &Question, hits: &Passed) -> Vec<Tally> {
+    let mut population = None;
     let of_facet = |facet: FacetId| {
         let is_own = |filter: &Filter| filter.choices.first().is_some_and(|choice| choice.facet == facet);
-        let wider = filters
-            .iter()
-            .any(is_own)
-            .then(|| Population::of(snapshot, &Vec::from_iter(filters.iter().filter(|filter| !is_own(filter))), None));
-        let Population { counted, rest } = wider.as_ref().unwrap_or(&hits);
-        snapshot.forward[facet].count(rest, &mut counts);
-        match counted {
-            Some(counted) => tally(snapshot, question, facet, |value| counted[value as usize] + counts[value as usize]),
-            None => tally(snapshot, question, facet, |value| counts[value as usize]),
-        }
+        let counter = if hits.filters.iter().copied().any(is_own) {
+            let wider = Passed::new(snapshot, hits.filters.iter().copied().filter(|filter| !is_own(filter)));
+            Population::of(snapshot, &wider).count(snapshot, facet)
+        } else {
+            population.get_or_insert_with(|| Population::of(snapshot, hits)).count(snapshot, facet)
+        };
+        tally(snapshot, question, facet, &counter)
     };
     (0..question.show.len()).map(of_facet).collect()
 }
 
-fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, count_of: impl Fn(ValueId) -> u32) -> Tally {
-    let values = question
-        .only
-        .filter(|(narrowed, _)| *narrowed == facet)
-        .map_or(&snapshot.values.by_facet[facet][..], |(_, only)| only);
+fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, counter: &Counter) -> Tally {
+    let (values, ranks) = (&snapshot.values.by_facet[facet], &snapshot.values.ranks);
     let mut top = Top::new(question.show[facet], values.len());
-    // A later value loses a tie, so only a count above the floor can still get in.
-    let (mut present, mut floor) = (0, 0);
-    for (position, &value) in values.iter().enumerate() {
-        let count = count_of(value);
-        present += usize::from(count > 0);
-        if count > floor {
-            top.offer((Reverse(count), position as u32));
-            floor = top.bar().map_or(0, |(Reverse(count), _)| count);
+    // The highest count has the lowest key, then the first slug. One number compares faster than a pair.
+    let mut offer = |value: ValueId, count: u32| {
+        top.offer(u64::from(!count) << 32 | u64::from(ranks[value as usize]));
+        top.bar().map_or(1, |key| !(key >> 32) as u32)
+    };
+    match question.only.filter(|(narrowed, _)| *narrowed == facet) {
+        Some((_, only)) => {
+            only.iter().filter(|&&value| counter.of(value) > 0).for_each(|&value| _ = offer(value, counter.of(value)))
         }
+        None => counter.offer(offer),
     }
-    let listed =
-        top.finish(0).into_iter().map(|(Reverse(count), position)| (values[position as usize], count)).collect();
+    let more = top.has_surplus();
+    let counts = top.finish(0).into_iter().map(|key| (values[key as u32 as usize], !(key >> 32) as u32)).collect();
     let selected =
-        question.listing.selection.of_facet(facet).iter().map(|choice| (choice.value, count_of(choice.value)));
-    Tally { counts: listed, more: present > question.show[facet] }.with_selected(selected)
+        question.listing.selection.of_facet(facet).iter().map(|choice| (choice.value, counter.of(choice.value)));
+    Tally { counts, more }.with_selected(selected)
 }

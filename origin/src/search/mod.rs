@@ -13,6 +13,7 @@ use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{FacetId, LanguageId, Lexicon, Listing, Sort, ValueId};
 use job::{Job, Task};
 pub use order::featured_worth;
+pub use passed::slots_of;
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::Semaphore;
 

@@ -22,11 +22,13 @@ pub(super) fn page(snapshot: &Snapshot, question: &Question, hits: &Passed, matc
     let skip = (question.listing.page as usize - 1) * size;
     let mut best = Best::new(snapshot, skip + size, hits.total);
     if let (Sort::Featured, Some(matches)) = (sort, matches) {
+        let worth = |relevance: u32, score: i32| (i64::from(relevance + lift(score)) << 32) + i64::from(score);
         for (relevance, tier) in matches.tiers() {
-            for slot in tier.iter().filter(|&slot| hits.has(slot)) {
-                let score = snapshot.scores[slot];
-                best.offer(slot, (i64::from(relevance + lift(score)) << 32) + i64::from(score));
+            if !best.may_take(worth(*relevance, i32::MAX)) {
+                break;
             }
+            let passed = tier.iter().filter(|&slot| hits.has(slot));
+            passed.for_each(|slot| best.offer(slot, worth(*relevance, snapshot.scores[slot])));
         }
     } else {
         let leading = leading(snapshot, question, hits, skip + size);
@@ -43,7 +45,7 @@ fn leading(snapshot: &Snapshot, question: &Question, hits: &Passed, wanted: usiz
         return None;
     }
     let leaders = snapshot.leaders[sort as usize].get_or_init(|| {
-        let all = Passed::new(snapshot, &[]);
+        let all = Passed::new(snapshot, []);
         let mut best = Best::new(snapshot, kept, all.total);
         best.offer_all(all.slots(), sort, &[]);
         best.finish(0).into()
@@ -71,10 +73,14 @@ impl<'a> Best<'a> {
         Self { snapshot, ranks: snapshot.id_ranks(), top: Top::new(wanted, candidates) }
     }
 
+    fn may_take(&self, worth: i64) -> bool {
+        self.top.bar().is_none_or(|(Reverse(least), _)| worth >= least)
+    }
+
     #[inline]
     fn offer(&mut self, slot: Slot, worth: i64) {
         // Most items fail on their worth alone, which spares a read of their rank.
-        if self.top.bar().is_none_or(|(Reverse(least), _)| worth >= least) {
+        if self.may_take(worth) {
             self.top.offer((Reverse(worth), self.ranks[slot as usize]));
         }
     }

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use facetgate_shared::dictionary::{Bits, intersect};
-use facetgate_shared::route::Choice;
-use roaring::RoaringBitmap;
+use facetgate_shared::dictionary::{Bits, Dictionary, count_common, list};
+use facetgate_shared::route::{Choice, Selection};
 
 use crate::model::Slot;
 use crate::snapshot::Snapshot;
@@ -16,39 +15,46 @@ pub(super) struct Filter<'a> {
     pub items: Cow<'a, Bits>,
 }
 
+pub(super) fn filters<'a>(snapshot: &'a Snapshot, selection: &'a Selection) -> Vec<Filter<'a>> {
+    selection.groups().filter_map(|choices| Some(Filter { choices, items: snapshot.any_of(choices)? })).collect()
+}
+
+/// Every item that `selection` leaves.
+pub fn slots_of(snapshot: &Snapshot, selection: &Selection) -> Vec<Slot> {
+    list(&Passed::new(snapshot, &filters(snapshot, selection)).bits)
+}
+
 pub(super) struct Passed<'a> {
+    pub filters: Vec<&'a Filter<'a>>,
+    pub bits: Cow<'a, Bits>,
     pub total: usize,
-    /// `None` without a filter.
-    bits: Option<Cow<'a, Bits>>,
-    live: &'a RoaringBitmap,
     /// Listed on first use, which the widest listings do without.
     slots: OnceCell<Vec<Slot>>,
 }
 
 impl<'a> Passed<'a> {
-    pub fn new(snapshot: &'a Snapshot, filters: &'a [Filter]) -> Self {
-        let (bits, live) = (intersect(filters.iter().map(|filter| &*filter.items)), &*snapshot.live);
-        let total = bits.as_ref().map_or(live.len() as usize, |bits| bits.count_ones(..));
-        Self { total, bits, live, slots: OnceCell::new() }
+    pub fn new(snapshot: &'a Snapshot, filters: impl IntoIterator<Item = &'a Filter<'a>>) -> Self {
+        let filters = Vec::from_iter(filters);
+        let (bits, total) = match filters[..] {
+            [] => (snapshot.live.bits(), snapshot.total()),
+            [Filter { choices: [only], items }] => {
+                (Cow::Borrowed(&**items), snapshot.totals[only.value as usize].into())
+            }
+            [first, ref rest @ ..] => {
+                let mut bits = Cow::Borrowed(&*first.items);
+                rest.iter().for_each(|filter| bits.to_mut().intersect_with(&filter.items));
+                let total = count_common(&[&*bits], u64::MAX);
+                (bits, total)
+            }
+        };
+        Self { filters, bits, total: total as usize, slots: OnceCell::new() }
     }
 
     pub fn has(&self, slot: Slot) -> bool {
-        self.bits.as_ref().map_or_else(|| self.live.contains(slot), |bits| bits.contains(slot as usize))
+        self.bits.contains(slot as usize)
     }
 
     pub fn slots(&self) -> &[Slot] {
-        self.slots.get_or_init(|| self.bits.as_deref().map_or_else(|| Vec::from_iter(self.live), list))
+        self.slots.get_or_init(|| list(&self.bits))
     }
-}
-
-pub(super) fn list(items: &Bits) -> Vec<Slot> {
-    let mut slots = Vec::with_capacity(items.count_ones(..));
-    // Several times as fast as the library's iterator, which can also run backwards.
-    for (first, mut word) in (0..).step_by(usize::BITS as usize).zip(items.as_slice().iter().copied()) {
-        while word != 0 {
-            slots.push(first + word.trailing_zeros());
-            word &= word - 1;
-        }
-    }
-    slots
 }

@@ -21,6 +21,11 @@ impl<K: Ord + Copy> Top<K> {
         self.bar
     }
 
+    /// Whether more keys were offered than are wanted.
+    pub fn has_surplus(&self) -> bool {
+        self.bar.is_some() || self.kept.len() > self.wanted
+    }
+
     pub fn offer(&mut self, key: K) {
         if self.bar.is_none_or(|bar| key < bar) {
             self.kept.push(key);

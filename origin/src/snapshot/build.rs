@@ -55,7 +55,6 @@ impl Builder {
         });
         let limit = values.vocabulary.limit().max(next.totals.len() as ValueId);
         next.items.reserve(limit);
-        next.companions = Default::default();
         next.companions.reserve(limit);
         next.listing_changes.reserve(limit);
         Arc::make_mut(&mut next.totals).resize(limit as usize, 0);
@@ -78,7 +77,7 @@ impl Builder {
         if kept_id.as_deref() != id {
             kept_id = id.map(Arc::from);
             self.moved.insert(slot);
-            let live = Arc::make_mut(&mut self.next.live);
+            let live = Arc::make_mut(&mut self.next.live).slots_mut();
             if id.is_some() {
                 live.insert(slot)
             } else {
@@ -109,33 +108,37 @@ impl Builder {
     fn item_hash(&self, slot: Slot) -> u64 {
         match self.next.id(slot) {
             "" => 0,
-            id => self.next.values_of(slot).fold(digest((slot, id)), |hash, (_, values)| digest((hash, values))),
+            id => {
+                let values = self.next.values_of(slot).flat_map(|(_, values)| values);
+                values.fold(digest((slot, id)), |hash, value| digest((hash, value)))
+            }
         }
     }
 
     fn set_item_values(&mut self, slot: Slot, values: &[ValueId]) {
+        let old = Vec::from_iter(self.next.values_of(slot).flat_map(|(_, values)| values));
         let Snapshot { forward, items, companions, totals, values: known, .. } = &mut self.next;
         let (mut new, mut changed) = (Vec::<ValueId>::with_capacity(values.len()), false);
         for (facet, forward) in forward.iter_mut().enumerate() {
-            new.clear();
+            let start = new.len();
             new.extend(values.iter().filter(|&&value| known.facet_of(value) == Some(facet)));
-            if forward.get(slot) == new {
-                continue;
+            if forward.get(slot).ne(new[start..].iter().copied()) {
+                forward.set(slot, &new[start..]);
+                changed = true;
             }
-            let (totals, old) = (Arc::make_mut(totals), forward.get(slot));
-            for &value in old.iter().filter(|value| !new.contains(value)) {
-                totals[value as usize] -= u32::from(Arc::make_mut(items.get_mut(value)).slots_mut().remove(slot));
-                companions.get_mut(value).take();
-            }
-            for &value in new.iter().filter(|value| !old.contains(value)) {
-                totals[value as usize] += u32::from(Arc::make_mut(items.get_mut(value)).slots_mut().insert(slot));
-            }
-            forward.set(slot, &new);
-            changed = true;
         }
-        if changed {
-            values.iter().for_each(|&value| _ = companions.get_mut(value).take());
+        if !changed {
+            return;
         }
+        // Compared across facets, since a deleted value's id may come back in another one.
+        let totals = Arc::make_mut(totals);
+        for &value in old.iter().filter(|value| !new.contains(value)) {
+            totals[value as usize] -= u32::from(Arc::make_mut(items.get_mut(value)).slots_mut().remove(slot));
+        }
+        for &value in new.iter().filter(|value| !old.contains(value)) {
+            totals[value as usize] += u32::from(Arc::make_mut(items.get_mut(value)).slots_mut().insert(slot));
+        }
+        old.iter().chain(&new).for_each(|&value| _ = companions.get_mut(value).take());
     }
 
     pub fn put_counts(&mut self, row: CountRow) {

@@ -16,9 +16,10 @@ use std::sync::{Arc, OnceLock};
 pub use build::{Builder, site_name};
 use bytes::Bytes;
 use column::Column;
-use facetgate_shared::dictionary::{Dictionary, Items, Names};
+use facetgate_shared::dictionary::{Dictionary, Items, Names, list};
 use facetgate_shared::route::{FacetId, Selection, Sort, ValueId};
-pub use forward::Forward;
+use forward::Counted;
+pub use forward::{Counter, Forward};
 pub use hits::{Hits, Question, Tally};
 use order::IdOrder;
 use roaring::RoaringBitmap;
@@ -50,7 +51,7 @@ pub struct Snapshot {
     pub text: Option<Searcher>,
 
     /// The slots of the items that are on the site.
-    pub live: Arc<RoaringBitmap>,
+    pub live: Arc<Items>,
     pub entries: Column<Entry>,
     pub counts: Column<Counts>,
     /// The count sequence in which each slot's counts last changed.
@@ -64,7 +65,7 @@ pub struct Snapshot {
     /// By value.
     items: Column<Arc<Items>>,
     /// By value: see [`Snapshot::companions`].
-    companions: Column<OnceLock<Arc<[u32]>>>,
+    companions: Column<OnceLock<Arc<[Counted]>>>,
     /// By sort: the catalog's first items, which the embedded engine finds on first use.
     pub leaders: [OnceLock<Arc<[Slot]>>; Sort::ALL.len()],
     /// By value: how many items have it.
@@ -108,27 +109,33 @@ impl Snapshot {
         &self.order.ranks
     }
 
-    /// The item's values of each facet, in the record's order.
-    pub fn values_of(&self, slot: Slot) -> impl Iterator<Item = (FacetId, &[ValueId])> {
-        self.forward.iter().map(move |forward| forward.get(slot)).enumerate()
+    /// The item's values, in the record's order, of each facet that it has any of.
+    pub fn values_of(&self, slot: Slot) -> impl Iterator<Item = (FacetId, impl Iterator<Item = ValueId>)> {
+        self.forward.iter().map(move |forward| forward.get(slot)).enumerate().filter(|(_, values)| values.len() > 0)
     }
 
     pub fn items_with(&self, value: ValueId) -> &RoaringBitmap {
         &self.items[value]
     }
 
-    /// By value: how many of the items with `value` have that one too. Counted on first use, and kept until
-    /// the values of one of those items change.
-    ///
-    /// `None` for a value with few items, which are quickly counted afresh.
-    pub fn companions(&self, value: ValueId) -> Option<&[u32]> {
-        let count = || {
-            let (slots, mut counts) = (Vec::from_iter(self.items_with(value)), vec![0; self.totals.len()]);
-            self.forward.iter().for_each(|forward| forward.count(&slots, &mut counts));
-            counts.into()
-        };
-        (self.totals[value as usize] as usize * COMPANIONS_PER_ITEM > self.totals.len())
-            .then(|| &**self.companions[value].get_or_init(count))
+    /// Whether `value` has enough items for its [`Snapshot::companions`] to be kept.
+    pub fn is_common(&self, value: ValueId) -> bool {
+        self.totals[value as usize] as usize * COMPANIONS_PER_ITEM > self.totals.len()
+    }
+
+    /// The counts of `facet` over the items with `value`. Counted on first use, and kept until the values of one
+    /// of those items change.
+    pub fn companions(&self, value: ValueId, facet: FacetId) -> Counter<'_> {
+        let by_facet = self.companions[value].get_or_init(|| {
+            let slots = list(&self.items[value].bits());
+            let count = |forward: &Forward| {
+                let mut counter = forward.counter();
+                counter.add(&slots);
+                counter.finish()
+            };
+            self.forward.iter().map(count).collect()
+        });
+        self.forward[facet].resume(&by_facet[facet])
     }
 
     pub fn listing_changed_at(&self, selection: &Selection) -> Moment {

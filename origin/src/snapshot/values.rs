@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use facetgate_shared::dictionary::{Names, Spelled, ValueNames};
-use facetgate_shared::route::{FacetId, LanguageId, Lexicon, ValueId};
+use facetgate_shared::route::{Choice, FacetId, LanguageId, Lexicon, ValueId};
 use facetgate_shared::rules::Rules;
 
 use crate::model::{Text, Vocabulary};
@@ -15,8 +15,10 @@ pub struct Values {
     pub stamp: Stamp,
     pub vocabulary: Vocabulary,
     pub names: Names,
-    /// Each facet's values in order of slug, which breaks ties between counts.
+    /// Each facet's values in order of slug.
     pub by_facet: Vec<Vec<ValueId>>,
+    /// By value: its position there, which breaks ties between counts.
+    pub ranks: Vec<u32>,
     pub analyzer: Arc<Analyzer>,
     pub(super) fingerprint: u64,
     facets: Vec<Option<FacetId>>,
@@ -41,13 +43,18 @@ impl Values {
             let names = [&value.text, slug].into_iter().chain(aliases).map(String::as_str).collect();
             Some(Spelled { id, facet, names, shown: value.label.as_ref().map_or(vec![&value.text], Text::versions) })
         }));
-        names.choices().for_each(|choice| by_facet[choice.facet].push(choice.value));
+        let mut ranks = vec![0; facets.len()];
+        for Choice { facet, value } in names.choices() {
+            ranks[value as usize] = by_facet[facet].len() as u32;
+            by_facet[facet].push(value);
+        }
         Self {
             stamp,
             fingerprint: names.fingerprint(),
             vocabulary,
             names,
             by_facet,
+            ranks,
             analyzer,
             facets,
             labels: OnceLock::new(),

@@ -7,10 +7,12 @@ mod analyzer;
 mod index;
 mod matches;
 mod query;
+mod searcher;
 mod spellings;
 mod tokens;
 
 pub use analyzer::{Analyzer, Field, Part};
-pub use index::{Searcher, TextIndex};
+pub use index::TextIndex;
 pub use matches::{Matches, Source};
 pub use query::{Clause, Pattern, Probe, Query, WHOLE_TITLE_BONUS, lift};
+pub use searcher::Searcher;

@@ -6,6 +6,7 @@
 use std::io;
 
 use facetgate_shared::dictionary::Strings;
+use rapidfuzz::distance::osa;
 use tantivy::termdict::TermDictionary;
 
 use super::query::Typo;
@@ -28,6 +29,12 @@ fn signature(term: &str) -> (u64, u32) {
     term.chars().fold((0, 0), |(characters, length), c| (characters | 1 << (u32::from(c) % 64), length + 1))
 }
 
+/// For one or two bits. Counting them takes several times as long on x86-64, whose baseline has no instruction for it.
+fn has_at_most(bits: u64, most: u32) -> bool {
+    let rest = bits & bits.wrapping_sub(1);
+    rest & rest.wrapping_sub(u64::from(most - 1)) == 0
+}
+
 impl Spellings {
     pub fn of(dictionary: &TermDictionary) -> io::Result<Self> {
         let (mut terms, mut sieve) = (Strings::default(), Vec::with_capacity(dictionary.num_terms()));
@@ -47,14 +54,15 @@ impl Spellings {
         let from = |length| self.sieve.partition_point(|spelling| spelling.length < length);
         // An edit brings in one character at most, and takes away one at most.
         let may_be_near = move |other: &&Spelling| {
-            (other.characters & !characters).count_ones() <= edits
-                && (characters & !other.characters).count_ones() <= edits
+            has_at_most(characters & !other.characters, edits) && has_at_most(other.characters & !characters, edits)
         };
+        let (word, limit) =
+            (osa::BatchComparator::new(typo.word.chars()), osa::Args::default().score_cutoff(edits as usize));
         let candidates =
             self.sieve[from(length.saturating_sub(edits))..from(length + edits + 1)].iter().filter(may_be_near);
         candidates
             .map(|candidate| self.terms.get(candidate.ordinal))
-            .filter(|term| strsim::osa_distance(term, &typo.word) <= typo.edits.into())
+            .filter(move |term| word.distance_with_args(term.chars(), &limit).is_some())
     }
 }
 

@@ -24,20 +24,25 @@ impl<'a> Token<'a> {
 }
 
 pub(super) fn normalize(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    let mut plain = String::with_capacity(text.len());
-    // Decomposed, these signs would be letters at the end of the word before them.
-    let text = text.chars().map(|c| if matches!(c, '™' | '℠') { ' ' } else { c });
-    for c in text.nfkd().flat_map(char::to_lowercase).filter(|&c| !is_ornament(c)) {
-        match plain_spelling(c) {
-            Some(letters) => plain.push_str(letters),
-            None => plain.push(c),
+    let (mut plain, mut rest) = (String::with_capacity(text.len()), text);
+    // ASCII is copied by the run: it has nothing to decompose, and most Latin text is made of it.
+    while !rest.is_empty() {
+        let (ascii, other);
+        (ascii, rest) = rest.split_at(rest.bytes().position(|byte| !byte.is_ascii()).unwrap_or(rest.len()));
+        (other, rest) = rest.split_at(rest.bytes().position(|byte| byte.is_ascii()).unwrap_or(rest.len()));
+        plain.push_str(ascii);
+        // Decomposed, these signs would be letters at the end of the word before them.
+        let other = other.chars().map(|c| if matches!(c, '™' | '℠') { ' ' } else { c });
+        for c in other.nfkd().flat_map(char::to_lowercase).filter(|&c| !is_ornament(c)) {
+            match plain_spelling(c) {
+                Some(letters) => plain.push_str(letters),
+                None => plain.push(c),
+            }
         }
     }
+    plain.make_ascii_lowercase();
     // Puts Hangul syllables and voiced kana together again.
-    if unicode_normalization::is_nfc(&plain) { plain } else { plain.nfc().collect() }
+    if plain.is_ascii() || unicode_normalization::is_nfc(&plain) { plain } else { plain.nfc().collect() }
 }
 
 /// Marks that people leave out when they type. The vowel signs of Indic scripts and Thai are not among them.

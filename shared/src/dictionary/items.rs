@@ -15,6 +15,8 @@ pub type Bits = FixedBitSet;
 
 /// A value keeps its bits if it has one slot in this many, which bounds them to 16 bytes an item.
 const KEPT_DENSITY: u64 = 128;
+/// Words worked on at once: few enough for the stack, and enough for vector instructions.
+const STRIDE: usize = 64;
 
 /// Dereferences to the slots.
 #[derive(Debug, Clone, Default)]
@@ -59,14 +61,48 @@ pub fn expand(slots: &RoaringBitmap) -> Bits {
     bits
 }
 
-/// The items in all of `sets`, or `None` if there is no set.
-pub fn intersect<'a>(sets: impl IntoIterator<Item = &'a Bits>) -> Option<Cow<'a, Bits>> {
-    sets.into_iter().map(Cow::Borrowed).reduce(narrowed)
+/// The slots in `bits`, in order.
+///
+/// A loop over each word's bits would mispredict about twice a slot. So empty words are dropped first, and
+/// each of the rest writes four slots at a time, of which only the real ones are kept.
+pub fn list(bits: &Bits) -> Vec<u32> {
+    const BITS: usize = usize::BITS as usize;
+    let (mut slots, mut occupied, mut written) = (Vec::new(), [(0, 0); STRIDE], [0; STRIDE * BITS + 4]);
+    for (start, words) in (0..).step_by(STRIDE * BITS).zip(bits.as_slice().chunks(STRIDE)) {
+        let (mut kept, mut found) = (0, 0);
+        for (position, &word) in words.iter().enumerate() {
+            occupied[kept] = (start + (position * BITS) as u32, word);
+            kept += usize::from(word != 0);
+        }
+        for &(first, mut word) in &occupied[..kept] {
+            while word != 0 {
+                for slot in &mut written[found..found + 4] {
+                    *slot = first.wrapping_add(word.trailing_zeros());
+                    found += usize::from(word != 0);
+                    word &= word.wrapping_sub(1);
+                }
+            }
+        }
+        slots.extend_from_slice(&written[..found]);
+    }
+    slots
 }
 
-pub(crate) fn narrowed<'a>(mut items: Cow<'a, Bits>, filter: Cow<Bits>) -> Cow<'a, Bits> {
-    items.to_mut().intersect_with(&filter);
-    items
+/// How many items are in all of `sets`. It may stop short of that once it has counted `enough`.
+pub fn count_common(sets: &[impl Deref<Target = Bits>], enough: u64) -> u64 {
+    let words = sets.iter().map(|set| set.as_slice().len()).min().unwrap_or(0);
+    let mut total = 0;
+    for start in (0..words).step_by(STRIDE) {
+        let common = &mut [usize::MAX; STRIDE][..STRIDE.min(words - start)];
+        for set in sets {
+            common.iter_mut().zip(&set.as_slice()[start..]).for_each(|(common, word)| *common &= word);
+        }
+        total += common.iter().map(|word| u64::from(word.count_ones())).sum::<u64>();
+        if total >= enough {
+            break;
+        }
+    }
+    total
 }
 
 #[cfg(test)]
@@ -81,20 +117,25 @@ mod tests {
 
     /// Rare or common, and of any length.
     fn any_slots() -> impl Strategy<Value = BTreeSet<u32>> {
-        prop_oneof![btree_set(0..40_u32, 0..30), btree_set(0..700_u32, 0..400), btree_set(0..700_u32, 0..4)]
+        prop_oneof![btree_set(0..40_u32, 0..30), btree_set(0..9000_u32, 0..3000), btree_set(0..9000_u32, 0..4)]
     }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn bits_intersect_as_sets_do_and_follow_an_edit(mut sets in vec(any_slots(), 1..4), added in 0..900_u32) {
+        fn bits_list_and_intersect_as_sets_do_and_follow_an_edit(
+            mut sets in vec(any_slots(), 1..4),
+            added in 0..10_000_u32,
+            enough in 1..1000_u64,
+        ) {
             let mut all: Vec<Items> = sets.iter().map(|set| RoaringBitmap::from_iter(set).into()).collect();
             for _ in ["before", "after"] {
                 let bits: Vec<_> = all.iter().map(Items::bits).collect();
-                let found = intersect(bits.iter().map(|bits| &**bits)).unwrap().into_owned();
-                let expected = sets[0].iter().filter(|slot| sets.iter().all(|set| set.contains(slot)));
-                prop_assert_eq!(Vec::from_iter(found.ones()), Vec::from_iter(expected.map(|&slot| slot as usize)));
+                prop_assert!(list(&bits[0]).iter().eq(&sets[0]));
+                let common = sets[0].iter().filter(|slot| sets.iter().all(|set| set.contains(slot))).count() as u64;
+                prop_assert_eq!(count_common(&bits, u64::MAX), common);
+                prop_assert!((common.min(enough)..=common).contains(&count_common(&bits, enough)));
 
                 all.iter_mut().for_each(|items| _ = items.slots_mut().insert(added));
                 sets.iter_mut().for_each(|set| _ = set.insert(added));

@@ -11,8 +11,7 @@ mod table;
 use std::borrow::Cow;
 
 pub use file::{Compiled, Contents, DEFAULT_BUDGET, DecodeError, FORMAT_VERSION, Notice, Summary};
-pub(crate) use items::narrowed;
-pub use items::{Bits, Items, expand, intersect};
+pub use items::{Bits, Items, count_common, expand, list};
 pub use names::{Names, ValueNames};
 pub use roaring::RoaringBitmap;
 pub use source::Source;
@@ -45,19 +44,23 @@ pub trait Dictionary {
         })
     }
 
-    /// The items that `selection` leaves; also `None` if it has no filter.
-    fn select(&self, selection: &Selection) -> Option<Cow<'_, Bits>> {
-        let mut groups = selection.groups().map(|group| self.any_of(group));
-        let first = groups.next()??;
-        groups.try_fold(first, |items, filter| Some(narrowed(items, filter?)))
-    }
-
     /// How many items `selection` leaves.
     fn count(&self, selection: &Selection) -> Option<u64> {
+        self.count_until(selection, u64::MAX)
+    }
+
+    /// The same, but it may stop short once it has counted `enough`.
+    fn count_until(&self, selection: &Selection, enough: u64) -> Option<u64> {
         match selection.choices() {
             [] => Some(self.total()),
             [only] => Some(self.items(only.value)?.len()),
-            _ => Some(self.select(selection)?.count_ones(..) as u64),
+            choices => {
+                let mut filters = Vec::with_capacity(choices.len());
+                for group in selection.groups() {
+                    filters.push(self.any_of(group)?);
+                }
+                Some(count_common(&filters, enough))
+            }
         }
     }
 }

@@ -28,7 +28,6 @@ impl Source for Vec<u8> {
 }
 
 /// A stretch of a file, not yet read.
-#[derive(Clone)]
 pub(super) struct Part {
     source: Arc<dyn Source>,
     range: Range<usize>,

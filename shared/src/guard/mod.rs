@@ -75,6 +75,6 @@ pub fn inspect(
     if let Some(value) = reading.unknown_value().filter(|_| has_data) {
         return found(Fault { reason: Reason::UnknownValue, subject: value.to_owned() }, cap);
     }
-    let is_empty = || has_data && dictionary.count(&reading.selection(names)) == Some(0);
+    let is_empty = || has_data && dictionary.count_until(&reading.selection(names), 1) == Some(0);
     found(cap.or_else(|| is_empty().then_some(Reason::NoItems))?.into(), cap)
 }

@@ -108,7 +108,9 @@ fn find_listing(dictionary: &impl Dictionary, listing: &Listing) -> Result<Optio
     if !listing.selection.is_within_caps(rules) {
         return Err(Reason::PastCap);
     }
-    let Some(total) = dictionary.count(&listing.selection) else { return Ok(None) };
+    // More items than these change no verdict.
+    let enough = listing.page.saturating_mul(rules.page_size.into()).max(rules.index_min_items);
+    let Some(total) = dictionary.count_until(&listing.selection, enough) else { return Ok(None) };
     if total == 0 && !listing.selection.is_empty() {
         Err(Reason::NoItems)
     } else if listing.page > rules.pages(total) {

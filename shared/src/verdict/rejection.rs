@@ -1,11 +1,9 @@
 //! The answer to a URL that is not a page: why, and where to go instead.
 
-use std::borrow::Cow;
-
 use serde::Serialize;
 
 use super::Verdict;
-use crate::dictionary::{Bits, Dictionary, Notice, narrowed};
+use crate::dictionary::{Dictionary, Notice, count_common};
 use crate::protocol::{HTML_TYPE, PROBLEM_TYPE};
 use crate::route::{Fault, Format, Lexicon, Listing, Page, Route, Selection};
 
@@ -40,11 +38,10 @@ impl Rejection {
     /// A small page in the URL's language, or JSON, that offers the nearest listing with results.
     pub fn body(&self, dictionary: &impl Dictionary, notices: &[Notice]) -> String {
         let names = dictionary.names();
-        let (selection, total) = match &self.route.page {
+        let (selection, indexable) = match &self.route.page {
             Page::Listing(listing) => nearest(dictionary, &listing.selection),
-            Page::Item(_) => (Selection::default(), dictionary.total()),
+            Page::Item(_) => (Selection::default(), true),
         };
-        let indexable = selection.is_indexable(names.rules(), total);
         let url = Route { page: Page::Listing(Listing::of(selection)), ..self.route }.url(names);
         if self.route.format == Format::Json {
             let verdict = self.verdict();
@@ -67,22 +64,25 @@ impl Rejection {
     }
 }
 
-/// The part of `wanted` that has results, and their number. Earlier facets are kept first.
-fn nearest(dictionary: &impl Dictionary, wanted: &Selection) -> (Selection, u64) {
+/// The part of `wanted` that has results, and whether it is indexable. Earlier facets are kept first.
+fn nearest(dictionary: &impl Dictionary, wanted: &Selection) -> (Selection, bool) {
     let rules = dictionary.names().rules();
-    let mut kept = Vec::with_capacity(wanted.choices().len());
-    let mut items: Option<Cow<Bits>> = None;
+    let (mut kept, mut filters) = (Vec::with_capacity(wanted.choices().len()), Vec::with_capacity(rules.facets.len()));
+    let mut total = 0;
     for group in wanted.groups() {
         let room = rules.facets[group[0].facet].max_values.min(rules.max_filters - kept.len());
         let group = &group[..group.len().min(room)];
         let Some(any) = dictionary.any_of(group) else { break };
-        if !items.as_ref().map_or_else(|| any.is_clear(), |items| items.is_disjoint(&any)) {
-            kept.extend_from_slice(group);
-            items = Some(match items {
-                Some(items) => narrowed(items, any),
-                None => any,
-            });
+        filters.push(any);
+        match count_common(&filters, rules.index_min_items.max(1)) {
+            0 => _ = filters.pop(),
+            left => {
+                kept.extend_from_slice(group);
+                total = left;
+            }
         }
     }
-    (Selection::new(kept, dictionary.names()), items.map_or(dictionary.total(), |items| items.count_ones(..) as u64))
+    let selection = Selection::new(kept, dictionary.names());
+    let indexable = selection.is_indexable(rules, total);
+    (selection, indexable)
 }

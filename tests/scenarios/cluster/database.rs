@@ -54,6 +54,28 @@ async fn an_edit_shows_on_every_origin_in_time() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_follower_that_lags_sees_a_deleted_value_give_its_id_to_another_facet() {
+    let item = |facet: &str| [json!({ "id": "a", "facets": { facet: "only" } })];
+    let fleet = Fleet::new(Site::new(CONFIG)).await;
+    fleet.site.import(&item("tag")).ok();
+    let (lagging, direct) = (fleet.serve_with(&[]).await, fleet.site.serve().await);
+
+    for (from, to) in [("tag", "kind"), ("kind", "color")] {
+        fleet.relay("database").cut();
+        direct.admin.put("/admin/items/a", json!({})).await.ok();
+        direct.admin.delete(&format!("/admin/labels/{from}/only")).await.ok();
+        fleet.site.import(&item(to)).ok();
+        fleet.relay("database").mend();
+
+        let listing = format!("/en/catalog/{to}/only");
+        for origin in [&direct, &lagging] {
+            eventually("the new value has its page", async || origin.get(&listing).await.status == 200).await;
+        }
+        assert_eq!(lagging.json("/en/catalog").await, direct.json("/en/catalog").await);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn concurrent_writers_never_make_a_follower_skip_a_change() {
     let fleet = serving(small_site(&[])).await;
     let writers = fleet.origins.iter().cycle().take(9).enumerate().map(async |(writer, origin)| {

@@ -146,7 +146,7 @@ async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
     });
 
     let own = slot.into_iter().flat_map(|slot| snapshot.values_of(slot));
-    let own = own.flat_map(|(facet, values)| values.iter().map(move |&value| vec![Choice { facet, value }]));
+    let own = own.flat_map(|(facet, values)| values.map(move |value| vec![Choice { facet, value }]));
     let offers = [Vec::new()].into_iter().chain(own.take(MAX_OFFERS));
     let offers = offers.map(|choices| described(&snapshot, &Selection::new(choices, snapshot.names())));
 

@@ -2,11 +2,10 @@
 
 use std::cmp::Reverse;
 
-use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::Selection;
 
 use crate::model::Slot;
-use crate::search::featured_worth;
+use crate::search::{featured_worth, slots_of};
 use crate::snapshot::Snapshot;
 
 /// Items shown from the top of the listing.
@@ -30,10 +29,7 @@ pub struct Place {
 
 /// `boost` stands in for the one that applies now.
 pub fn standing(snapshot: &Snapshot, selection: &Selection, item: Option<Slot>, boost: Option<i32>) -> Standing {
-    let mut slots = match snapshot.select(selection) {
-        Some(found) => Vec::from_iter(found.ones().map(|slot| slot as Slot)),
-        None => Vec::from_iter(&*snapshot.live),
-    };
+    let mut slots = slots_of(snapshot, selection);
     let pins = snapshot.pins(selection);
     let score = |slot| match boost {
         Some(boost) if item == Some(slot) => snapshot.counts[slot].popularity() + boost,
