@@ -1,10 +1,11 @@
-//! The one cache: moka, then Redis where it is configured, then the loader that the caller passes in.
+//! The one cache for what is loaded: moka, then Redis where it is configured, then the caller's loader.
 //!
 //! Nothing is evicted on a write. Each lookup names the version that it wants, and an entry of any
 //! other version is a miss, so a slow reader cannot bring back the data from before a write.
 
 mod fill;
 mod outcome;
+mod rendered;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use fill::Flight;
 pub use fill::{Loader, Sharing};
 use outcome::Tallies;
 use parking_lot::Mutex;
+pub use rendered::Rendered;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
@@ -86,13 +88,6 @@ impl<V: Weigh> Cache<V> {
         self.local.policy().max_capacity().unwrap_or_default()
     }
 
-    /// For values that are cheaper to make again than to serve stale: this version, unexpired, or nothing.
-    pub fn peek(&self, key: &str, version: Version, now: Instant) -> Option<Arc<V>> {
-        let found = self.local.get(key).filter(|entry| entry.version == version && now < entry.expires_at);
-        if found.is_some() { &self.tallies.hit } else { &self.tallies.miss }.inc();
-        found?.value
-    }
-
     pub fn put(&self, key: Arc<str>, version: Version, value: Arc<V>) {
         self.local.insert(key, self.entry(version, Some(value), self.lifetime(), Instant::now()));
     }
@@ -100,7 +95,7 @@ impl<V: Weigh> Cache<V> {
     /// Brings the size that `/metrics` reports up to date.
     pub fn measure(&self) {
         self.local.run_pending_tasks();
-        self.tallies.bytes.set(self.local.weighted_size() as i64);
+        self.tallies.local.bytes.set(self.local.weighted_size() as i64);
     }
 
     /// Jittered, so that entries loaded together do not expire together.
@@ -137,11 +132,11 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
         for (position, (entry, (_, version))) in entries.iter().zip(wanted).enumerate() {
             match entry.as_ref().filter(|entry| entry.version == *version) {
                 None => {
-                    self.tallies.miss.inc();
+                    self.tallies.local.miss.inc();
                     missing.push(position);
                 }
                 Some(entry) => {
-                    if now < entry.expires_at { &self.tallies.hit } else { &self.tallies.stale }.inc();
+                    if now < entry.expires_at { &self.tallies.local.hit } else { &self.tallies.stale }.inc();
                     aging.extend((entry.refresh_at <= now).then_some(position));
                 }
             }

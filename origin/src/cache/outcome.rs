@@ -5,10 +5,15 @@ use prometheus_client::metrics::gauge::Gauge;
 
 use crate::metrics::Metrics;
 
-pub(super) struct Tallies {
+pub(super) struct LocalTallies {
     pub hit: Counter,
-    pub stale: Counter,
     pub miss: Counter,
+    pub bytes: Gauge,
+}
+
+pub(super) struct Tallies {
+    pub local: LocalTallies,
+    pub stale: Counter,
     pub redis_hit: Counter,
     pub redis_miss: Counter,
     pub lock_won: Counter,
@@ -16,27 +21,35 @@ pub(super) struct Tallies {
     /// Lost, and then loaded here all the same, because the holder took too long.
     pub lock_outwaited: Counter,
     pub loads: Counter,
-    pub bytes: Gauge,
+}
+
+fn lookups(metrics: &Metrics, name: &'static str, level: &'static str, outcome: &'static str) -> Counter {
+    metrics.cache_lookups.get_or_create_owned(&[("cache", name), ("level", level), ("outcome", outcome)])
+}
+
+impl LocalTallies {
+    pub fn new(name: &'static str, metrics: &Metrics) -> Self {
+        Self {
+            hit: lookups(metrics, name, "local", "hit"),
+            miss: lookups(metrics, name, "local", "miss"),
+            bytes: metrics.cache_bytes.get_or_create_owned(&[("cache", name)]),
+        }
+    }
 }
 
 impl Tallies {
     pub fn new(name: &'static str, metrics: &Metrics) -> Self {
         let cache = ("cache", name);
-        let lookups = |level, outcome| {
-            metrics.cache_lookups.get_or_create_owned(&[cache, ("level", level), ("outcome", outcome)])
-        };
         let locks = |outcome| metrics.cache_locks.get_or_create_owned(&[cache, ("outcome", outcome)]);
         Self {
-            hit: lookups("local", "hit"),
-            stale: lookups("local", "stale"),
-            miss: lookups("local", "miss"),
-            redis_hit: lookups("redis", "hit"),
-            redis_miss: lookups("redis", "miss"),
+            local: LocalTallies::new(name, metrics),
+            stale: lookups(metrics, name, "local", "stale"),
+            redis_hit: lookups(metrics, name, "redis", "hit"),
+            redis_miss: lookups(metrics, name, "redis", "miss"),
             lock_won: locks("won"),
             lock_lost: locks("lost"),
             lock_outwaited: locks("outwaited"),
             loads: metrics.cache_loads.get_or_create_owned(&[cache]),
-            bytes: metrics.cache_bytes.get_or_create_owned(&[cache]),
         }
     }
 }

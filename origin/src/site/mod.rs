@@ -23,13 +23,15 @@ pub use hot::Hot;
 use tokio::time::Instant;
 
 use crate::backend::{Cause, Unavailable};
-use crate::cache::Cache;
+use crate::cache::Rendered;
 use crate::cards::Cards;
 use crate::config::Config;
 use crate::follow::View;
 use crate::metrics::Metrics;
 use crate::render::{CardFragments, Renderer, finder_parameter};
 use crate::search::{Class, Finder, Search};
+
+const COMPRESSED_PAGE_BYTES: u64 = 3000;
 
 pub enum Answer {
     Page {
@@ -88,7 +90,7 @@ pub struct Site {
     pub search: Arc<Search>,
     fragments: CardFragments,
     /// `None` with `page_mb = 0`.
-    pages: Option<Arc<Cache<Body>>>,
+    pages: Option<Rendered<String, Body>>,
     files: Files,
 }
 
@@ -102,8 +104,8 @@ impl Site {
     ) -> Self {
         let cache = &config.cache;
         Self {
-            // Half, because a page may be made from a search server's order that lags already.
-            pages: (cache.page_mb > 0).then(|| Cache::new("page", cache.page_bytes(), cache.ttl() / 2, metrics)),
+            pages: (cache.page_mb > 0)
+                .then(|| Rendered::new("page", cache.page_bytes(), COMPRESSED_PAGE_BYTES, metrics)),
             fragments: CardFragments::new(cache.fragment_bytes(), metrics),
             admission: Admission::new(metrics),
             hot: Hot::default(),
@@ -212,14 +214,16 @@ impl Site {
 
     fn cached(&self, visit: Visit, url: &str) -> Option<Arc<Body>> {
         let snapshot = &visit.view.snapshot;
-        let body = self.pages.as_ref()?.peek(&visit.encoding.key(url), visit.view.page_version(), visit.now)?;
+        let body = self.pages.as_ref()?.get(&*visit.encoding.key(url), visit.view.page_version(), visit.now)?;
         body.shown_counts.is_none_or(|(slot, counts)| snapshot.counts[slot] == counts).then_some(body)
     }
 
     fn keep(&self, visit: Visit, url: &str, body: Body, cacheable: bool) -> Arc<Body> {
         let Some(pages) = self.pages.as_ref().filter(|_| cacheable) else { return Arc::new(body) };
         let body = Arc::new(body.compact());
-        pages.put(visit.encoding.key(url).into(), visit.view.page_version(), body.clone());
+        // Half, because a page may be made from a search server's order that lags already.
+        let expires_at = visit.now + self.config.cache.ttl() / 2;
+        pages.put(visit.encoding.key(url).into(), visit.view.page_version(), expires_at, body.clone());
         body
     }
 }

@@ -3,6 +3,7 @@
 //! Compressed, a common value is a sorted list, and merging two lists mispredicts a branch for each item.
 //! Plain bits combine 64 items or more in one step.
 
+use std::array::from_fn;
 use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::OnceLock;
@@ -13,10 +14,10 @@ use roaring::RoaringBitmap;
 /// A bit for each slot. Two sets may differ in length.
 pub type Bits = FixedBitSet;
 
-/// A value keeps its bits if it has one slot in this many, which bounds them to 16 bytes an item.
+/// A value keeps its bits if it has one slot in this many, which bounds them to 16 bytes an item,
 const KEPT_DENSITY: u64 = 128;
-/// Words worked on at once: few enough for the stack, and enough for vector instructions.
-const STRIDE: usize = 64;
+/// and this many bits more, so that every value of a small catalog does.
+const KEPT_BITS: u64 = 4096;
 
 /// Dereferences to the slots.
 #[derive(Debug, Clone, Default)]
@@ -32,7 +33,7 @@ impl Items {
     }
 
     pub fn bits(&self) -> Cow<'_, Bits> {
-        let is_common = || self.slots.len() * KEPT_DENSITY > self.slots.max().unwrap_or(0).into();
+        let is_common = || self.slots.len() * KEPT_DENSITY + KEPT_BITS > self.slots.max().unwrap_or(0).into();
         if self.bits.get().is_some() || is_common() {
             Cow::Borrowed(self.bits.get_or_init(|| expand(&self.slots)))
         } else {
@@ -67,6 +68,7 @@ pub fn expand(slots: &RoaringBitmap) -> Bits {
 /// each of the rest writes four slots at a time, of which only the real ones are kept.
 pub fn list(bits: &Bits) -> Vec<u32> {
     const BITS: usize = usize::BITS as usize;
+    const STRIDE: usize = 64;
     let (mut slots, mut occupied, mut written) = (Vec::new(), [(0, 0); STRIDE], [0; STRIDE * BITS + 4]);
     for (start, words) in (0..).step_by(STRIDE * BITS).zip(bits.as_slice().chunks(STRIDE)) {
         let (mut kept, mut found) = (0, 0);
@@ -90,16 +92,21 @@ pub fn list(bits: &Bits) -> Vec<u32> {
 
 /// How many items are in all of `sets`. It may stop short of that once it has counted `enough`.
 pub fn count_common(sets: &[impl Deref<Target = Bits>], enough: u64) -> u64 {
+    const LANES: usize = 8;
     let words = sets.iter().map(|set| set.as_slice().len()).min().unwrap_or(0);
     let mut total = 0;
-    for start in (0..words).step_by(STRIDE) {
-        let common = &mut [usize::MAX; STRIDE][..STRIDE.min(words - start)];
-        for set in sets {
-            common.iter_mut().zip(&set.as_slice()[start..]).for_each(|(common, word)| *common &= word);
-        }
-        total += common.iter().map(|word| u64::from(word.count_ones())).sum::<u64>();
-        if total >= enough {
-            break;
+    for start in (0..words).step_by(LANES) {
+        let common = sets.iter().fold([usize::MAX; LANES], |common, set| {
+            let rest = &set.as_slice()[start..];
+            let padded = || from_fn(|at| rest.get(at).copied().unwrap_or(0));
+            let words = rest.first_chunk::<LANES>().copied().unwrap_or_else(padded);
+            from_fn(|at| common[at] & words[at])
+        });
+        if common.iter().fold(0, |any, word| any | word) != 0 {
+            total += common.iter().map(|word| u64::from(word.count_ones())).sum::<u64>();
+            if total >= enough {
+                break;
+            }
         }
     }
     total
