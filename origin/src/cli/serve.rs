@@ -28,6 +28,10 @@ pub async fn run(config: Config) -> Result<()> {
         _ = terminate.recv() => return Ok(()),
         _ = interrupt.recv() => return Ok(()),
     };
+    // Huge pages make the loaded catalog quicker to read. But touching a new one takes milliseconds in a virtual
+    // machine, which from here on would hold up every request on that thread.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     // Bound only now, so that until then a balancer is refused at once and tries another instance.
     let listener = bind(app.config.server.listen, "server.listen")?;
     tracing::info!(
