@@ -78,13 +78,13 @@ pub struct FacetRule {
 impl Rules {
     /// A listing has a first page even with no items.
     pub fn pages(&self, total: u64) -> u64 {
-        total.div_ceil(self.page_size.max(1).into()).max(1)
+        total.div_ceil(self.page_size.into()).max(1)
     }
 
     /// What `judge` relies on, and a valid configuration always gives.
     pub(crate) fn is_consistent(&self) -> bool {
         let guards_each_facet = self.guard.as_ref().is_none_or(|guard| guard.facets.len() == self.facets.len());
-        !self.languages.is_empty() && self.facets.len() <= MAX_FACETS && guards_each_facet
+        !self.languages.is_empty() && self.page_size > 0 && self.facets.len() <= MAX_FACETS && guards_each_facet
     }
 
     /// The same on every machine that has the same rules.

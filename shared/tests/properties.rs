@@ -62,7 +62,8 @@ impl Catalog {
             aliases: &aliases[id as usize / 3],
         };
         let items_with = |value| {
-            let having = self.items.values().zip(0..).filter(|(values, _)| values.contains(&value));
+            // Far apart, so that a count has the chance to stop early.
+            let having = self.items.values().zip((0..).step_by(300)).filter(|(values, _)| values.contains(&value));
             RoaringBitmap::from_iter(having.map(|(_, slot)| slot)).into()
         };
         let indexed = Indexed {

@@ -2,6 +2,7 @@
 
 use facetgate_tests::model::{CONFIG, Model};
 use facetgate_tests::{EdgeOptions, Site};
+use serde_json::{Value, json};
 
 #[tokio::test]
 async fn listings_equal_the_model_through_random_edits() {
@@ -22,6 +23,28 @@ async fn listings_equal_the_model_through_random_edits() {
         assert_eq!(edited.header("facetgate-dictionary"), loaded.header("facetgate-dictionary"), "seed {seed}");
         assert_eq!(origin.get("/_facetgate/dictionary").await.bytes, site.dictionary(), "seed {seed}");
     }
+}
+
+#[tokio::test]
+async fn a_large_facet_lists_its_most_frequent_values_and_breaks_ties_by_slug() {
+    let item = |id: &str, kind: &str, tag: &str| json!({ "id": id, "facets": { "kind": kind, "tag": tag } });
+    // The first slugs are the last to be used.
+    let tags = (0..400).rev().map(|n| item(&n.to_string(), ["book", "film"][n % 2], &format!("t{n:03}")));
+    let site = Site::new("[[facet]]\nname = 'kind'\n[[facet]]\nname = 'tag'\nshow = 2");
+    let origin = site.with_records(&Vec::from_iter(tags)).serve().await;
+    let tags = async |kinds: &str| {
+        let facets = origin.json(&format!("/en/catalog/kind/{kinds}")).await["facets"].take();
+        assert_eq!([&facets[0]["more"], &facets[1]["more"]], [false, true]);
+        Value::from_iter(facets[1]["values"].as_array().unwrap().iter().map(|tag| json!([tag["value"], tag["count"]])))
+    };
+    assert_eq!(tags("book").await, json!([["t000", 1], ["t002", 1]]));
+
+    origin.admin.put("/admin/items/x", item("x", "film", "new")).await.ok();
+    assert_eq!(tags("book").await, json!([["t000", 1], ["t002", 1]]));
+    assert_eq!(tags("book,film").await, json!([["new", 1], ["t000", 1]]));
+
+    origin.admin.put("/admin/items/x", item("x", "book", "t200")).await.ok();
+    assert_eq!(tags("book").await, json!([["t200", 2], ["t000", 1]]));
 }
 
 #[tokio::test]

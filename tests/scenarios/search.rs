@@ -156,3 +156,15 @@ async fn the_embedded_search_finds_what_people_mean() {
     check(&origin).await;
     check_edits(&origin, &origin.admin).await;
 }
+
+#[tokio::test]
+async fn a_word_in_many_titles_follows_edits_after_it_was_searched_for() {
+    let lamps = (0..300).map(|number| json!({ "id": number.to_string(), "title": "Lamp" }));
+    let origin = Site::new(CONFIG).with_records(&Vec::from_iter(lamps)).serve().await;
+    assert_eq!(origin.json("/en/catalog?q=lamp").await["total"], 300);
+
+    origin.admin.delete("/admin/items/0").await.ok();
+    origin.admin.patch("/admin/items/1", json!({ "title": "Rug" })).await.ok();
+    assert_eq!(origin.json("/en/catalog?q=lamp").await["total"], 298);
+    assert_eq!(origin.ids("/en/catalog?q=lamp").await[0], "10");
+}

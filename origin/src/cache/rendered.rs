@@ -98,11 +98,14 @@ mod tests {
             }
             hit
         };
-        let flood = |round| (0..800).for_each(|page| _ = visit(&format!("/once/{round}/{page}")));
+        let flood = |round| (0..5000).for_each(|page| _ = visit(&format!("/once/{round}/{page}")));
 
-        (0..3).for_each(flood);
-        let hits = Vec::from_iter((3..50).map(|round| (flood(round), visit("/hot")).1));
-        assert!(hits[10..].iter().all(|&hit| hit), "{hits:?}");
+        flood(0);
+        assert!(!visit("/hot") && visit("/hot"));
+        for round in 1..5 {
+            flood(round);
+            assert!(visit("/hot"), "five times the cache's size passed through in round {round}");
+        }
         assert!(pages.entries.weight() <= 1 << 20);
         assert!(pages.get("/hot", 2, now).is_none() && pages.get("/hot", 1, now + lifetime).is_none());
     }

@@ -73,10 +73,12 @@ impl CardFragments {
         language: LanguageId,
         format: Format,
     ) -> Result<Arc<CardFragment>> {
-        let marked = renderer.with_view(snapshot, slot, &card.item()?, language, false, |view| match format {
-            Format::Html => renderer.card_html(view, language),
-            Format::Json => super::json::entry(view, false),
-        })?;
+        let item = card.item()?;
+        let view = renderer.view(snapshot, slot, &item, language, false);
+        let marked = match format {
+            Format::Html => renderer.card_html(&view, language)?,
+            Format::Json => super::json::entry(&view, false)?,
+        };
         let made = Arc::new(CardFragment { slot, fragment: Fragment::new(&marked) });
         if card.current {
             let expires_at = card.refresh_at.max(Instant::now() + SHORTEST_LIFE);

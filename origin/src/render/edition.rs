@@ -37,8 +37,6 @@ pub(super) struct Edition {
     pub site_name: String,
     /// The unfiltered listing's path, which every page's path starts with.
     pub home: String,
-    /// What the relative URLs on an item's page start from.
-    pub item_folder: url::Url,
     pub wording: BTreeMap<String, String>,
     /// What every template gets.
     pub context: Value,
@@ -170,10 +168,7 @@ impl Edition {
         };
         let step = |kind: &&str| press.shapes("step.html", ["link"], &[Href, Number], context!(kind => *kind));
         let layout = [Title, Description, Canonical, StructuredData, Body, SearchAction, Query, KeepQuery, KeepSort];
-        let mut item_folder = format!("{}{home}", config.site.url);
-        Route::push_item(&mut item_folder, "");
         Ok(Self {
-            item_folder: item_folder.parse()?,
             layout: press.shapes(
                 "layout.html",
                 ["indexable", "is_item"],

@@ -5,6 +5,7 @@ use facetgate_shared::protocol::COUNT_PREFIX;
 use facetgate_shared::route::{LanguageId, push_escaped};
 use minijinja::context;
 use minijinja::value::{Serde, Value};
+use url::Url;
 
 use super::Renderer;
 use super::edition::Edition;
@@ -25,13 +26,9 @@ struct Beacons {
 
 impl Renderer {
     pub fn item_html(&self, snapshot: &Snapshot, slot: Slot, item: &Shown, language: LanguageId) -> Result<String> {
-        self.with_view(snapshot, slot, item, language, true, |view| {
-            self.item_page(view, snapshot.counts[slot], language)
-        })
-    }
-
-    fn item_page(&self, view: &ItemView, counts: Counts, language: LanguageId) -> Result<String> {
-        let (edition, body) = (&self.editions[language], self.item_body(view, counts, language)?);
+        let edition = &self.editions[language];
+        let view = self.view(snapshot, slot, item, language, true);
+        let body = self.item_body(&view, snapshot.counts[slot], language)?;
         let mut page = String::with_capacity(body.len() + 8192);
         edition.layout.get([true, true]).write(&mut page, |blank, out| match blank {
             // Many items share a title. The id comes last, where a search result cuts it off.
@@ -42,7 +39,7 @@ impl Renderer {
             Blank::Canonical => out.extend([&self.site_url, &view.url].map(String::as_str)),
             Blank::AlternateSuffix | Blank::SwitchSuffix => out.push_str(&view.url[edition.home.len()..]),
             Blank::SearchAction => out.push_str(&edition.home),
-            Blank::StructuredData => self.push_structured_item(out, view, edition),
+            Blank::StructuredData => self.push_structured_item(out, &view, edition),
             Blank::Body => out.push_str(&body),
             _ => {}
         });
@@ -67,15 +64,16 @@ impl Renderer {
 
     /// Printed URLs need no escaping.
     fn push_structured_item(&self, out: &mut String, view: &ItemView, edition: &Edition) {
-        let image =
-            edition.item_folder.join(view.image).ok().filter(|image| !view.image.is_empty() && image.has_host());
+        let url = [self.site_url.as_str(), &view.url].concat();
+        let image = (!view.image.is_empty()).then(|| Url::parse(&url)?.join(view.image));
+        let image = image.and_then(Result::ok).filter(Url::has_host);
         let mut name = String::from(r#""name":"#);
         push_script_json(&mut name, view.title);
-        let url = [r#","url":""#, &self.site_url, &view.url, "\""].concat();
+        let url = [r#","url":""#, &url, "\""].concat();
 
         out.extend([r#"{"@context":"https://schema.org","@type":"ItemPage","#, &name, &url]);
         out.extend([r#","inLanguage":""#, &edition.tag, r#"","mainEntity":{"@type":"Thing","#, &name, &url]);
-        let image = image.as_ref().map_or("", url::Url::as_str);
+        let image = image.as_ref().map_or("", Url::as_str);
         for (key, text) in [("identifier", view.id), ("description", &view.summary), ("image", image)] {
             if !text.is_empty() {
                 out.extend([",\"", key, "\":"]);

@@ -112,7 +112,7 @@ pub(super) fn push_script_json(out: &mut String, text: &str) {
 impl Renderer {
     pub fn item_json(&self, snapshot: &Snapshot, slot: Slot, item: &Shown, language: LanguageId) -> Result<String> {
         let mut json = String::new();
-        Fragment::new(&self.with_view(snapshot, slot, item, language, false, |view| entry(view, true))?)
+        Fragment::new(&entry(&self.view(snapshot, slot, item, language, false), true)?)
             .write_with_counts(&mut json, snapshot.counts[slot]);
         Ok(json)
     }

@@ -75,18 +75,16 @@ impl ItemView<'_> {
 }
 
 impl Renderer {
-    /// Passes the item's view to `render`.
-    pub(super) fn with_view<T>(
-        &self,
-        snapshot: &Snapshot,
+    pub(super) fn view<'a>(
+        &'a self,
+        snapshot: &'a Snapshot,
         slot: Slot,
-        item: &Shown,
+        item: &'a Shown,
         language: LanguageId,
         with_links: bool,
-        render: impl FnOnce(&ItemView) -> T,
-    ) -> T {
+    ) -> ItemView<'a> {
         let (names, rules) = (snapshot.names(), snapshot.names().rules());
-        let (edition, labels) = (&self.editions[language], self.labels(&snapshot.values, language));
+        let edition = &self.editions[language];
         let (key, fallback) = (&rules.languages[language], &rules.languages[0]);
         let [title, description] = [&item.title, &item.description].map(|text| text.as_ref()?.get(key, fallback));
         let description = description.unwrap_or_default();
@@ -100,7 +98,7 @@ impl Renderer {
                 let listing = with_links.then(|| Selection::new(vec![Choice { facet, value }], names));
                 ValueView {
                     slug: names.slug(value),
-                    label: labels.plain.get(value),
+                    label: snapshot.values.label(value, language),
                     url: listing.as_ref().map(|listing| url(&|out| listing.push_path(out, names))),
                     link: listing.map(|listing| listing.is_indexable(rules, snapshot.totals[value as usize].into())),
                 }
@@ -113,7 +111,7 @@ impl Renderer {
         });
         let fields =
             item.fields.iter().map(|(name, value)| FieldView { name, value: field_text(value, key, fallback) });
-        render(&ItemView {
+        ItemView {
             id: &item.id,
             url: url(&|out| Route::push_item(out, &item.id)),
             title: title.unwrap_or(&item.id),
@@ -124,7 +122,7 @@ impl Renderer {
             published: item.published.map(|moment| moment.civil().date().to_string()).unwrap_or_default(),
             fields: fields.filter(|field| !field.value.is_empty()).collect(),
             facets: facets.collect(),
-        })
+        }
     }
 }
 

@@ -31,7 +31,8 @@ use crate::metrics::Metrics;
 use crate::render::{CardFragments, Renderer, finder_parameter};
 use crate::search::{Class, Finder, Search};
 
-const COMPRESSED_PAGE_BYTES: u64 = 3000;
+/// Compressed.
+const TYPICAL_PAGE_BYTES: u64 = 3000;
 
 pub enum Answer {
     Page {
@@ -104,8 +105,7 @@ impl Site {
     ) -> Self {
         let cache = &config.cache;
         Self {
-            pages: (cache.page_mb > 0)
-                .then(|| Rendered::new("page", cache.page_bytes(), COMPRESSED_PAGE_BYTES, metrics)),
+            pages: (cache.page_mb > 0).then(|| Rendered::new("page", cache.page_bytes(), TYPICAL_PAGE_BYTES, metrics)),
             fragments: CardFragments::new(cache.fragment_bytes(), metrics),
             admission: Admission::new(metrics),
             hot: Hot::default(),

@@ -72,7 +72,7 @@ impl Forward {
         self.resume(&self.totals)
     }
 
-    /// `counted` may be from an earlier snapshot, which had fewer codes.
+    /// `counted` may be from another snapshot. Its items have none of the codes that only one of the two has.
     pub(super) fn resume(&self, counted: &Counted) -> Counter<'_> {
         let mut counts = Vec::with_capacity(FIRST_CODE + self.values.len());
         counts.extend_from_slice(&counted.0);

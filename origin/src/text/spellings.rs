@@ -29,8 +29,9 @@ fn signature(term: &str) -> (u64, u32) {
     term.chars().fold((0, 0), |(characters, length), c| (characters | 1 << (u32::from(c) % 64), length + 1))
 }
 
-/// For one or two bits. Counting them takes several times as long on x86-64, whose baseline has no instruction for it.
+/// Counting the bits takes several times as long on x86-64, whose baseline has no instruction for it.
 fn has_at_most(bits: u64, most: u32) -> bool {
+    debug_assert!(matches!(most, 1 | 2));
     let rest = bits & bits.wrapping_sub(1);
     rest & rest.wrapping_sub(u64::from(most - 1)) == 0
 }
