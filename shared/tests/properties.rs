@@ -293,3 +293,25 @@ proptest! {
         prop_assert_eq!(Compiled::decode(file).err(), Some(DecodeError::Version { found: 2 }));
     }
 }
+
+#[test]
+fn a_listing_is_indexable_with_enough_items_even_if_they_fill_several_pages() {
+    let facets = FACETS.map(|name| FacetRule { name: name.into(), index: true, max_values: 1 }).into();
+    let (base, languages, pass) = ("catalog".into(), vec!["en".into(), "de".into()], Vec::new());
+    let rules = Rules {
+        base,
+        languages,
+        facets,
+        page_size: 1,
+        max_filters: 2,
+        index_depth: 2,
+        index_min_items: 5,
+        pass,
+        guard: None,
+    };
+    for (items, verdict) in [(4, Verdict::Usable), (5, Verdict::Indexable)] {
+        let items = (0..items).map(|id: u32| (id.to_string(), BTreeSet::from([0, 2]))).collect();
+        let dictionary = Catalog { rules: rules.clone(), items }.dictionary();
+        assert_eq!(judge(&dictionary, "/en/catalog/size/red/tag/red").verdict(), Some(verdict));
+    }
+}
