@@ -15,6 +15,8 @@ const WARM_UP_ROUND: Duration = Duration::from_secs(15);
 const MOST_WARM_UP_ROUNDS: usize = 24;
 /// For the last responses of a run. A timer for each request would make this the slower side.
 const SILENCE: Duration = Duration::from_secs(30);
+/// Holds a page. With thousands of connections, a larger buffer for each would take seconds to set up.
+const READ_BYTES: usize = 32 * 1024;
 
 /// The bytes of one request. Each of `headers` ends with CRLF.
 pub fn request(method: &str, target: &str, headers: &str, body: &str) -> Vec<u8> {
@@ -148,7 +150,7 @@ impl Load {
     async fn drive(&self, time: Duration, most: usize) -> Outcome {
         let (started, sent, outcome) = (Instant::now(), Cell::new(0), RefCell::new(Outcome::default()));
         let connection = async || {
-            let (mut socket, mut buffer) = (None, vec![0; 256 * 1024]);
+            let (mut socket, mut buffer) = (None, vec![0; READ_BYTES]);
             let mut now = Instant::now();
             while sent.get() < most && now - started < time {
                 let (number, mut asked) = (sent.replace(sent.get() + 1), now);
