@@ -1,4 +1,4 @@
-//! One query that is not in the cache: on the search server, or failing that, on a blocking thread.
+//! One query that is not in the cache: on the search server, or failing that, on the embedded engine.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -31,6 +31,8 @@ pub(super) struct Task {
     pub language: LanguageId,
     pub finder: Option<Finder>,
     pub on_server: bool,
+    /// Needs no thread. In a flood, waiting for one would take far longer than the work.
+    pub quick: bool,
 }
 
 impl Loader<Hits> for Job {
@@ -64,6 +66,9 @@ impl Job {
     }
 
     async fn on_thread<T: Send + 'static>(&self, work: fn(&Task) -> T) -> Result<T, Unavailable> {
+        if self.0.quick {
+            return Ok(work(&self.0));
+        }
         let task = self.0.clone();
         let busy = Unavailable { backend: "embedded search", cause: Cause::Busy };
         let class = Class::of(

@@ -130,7 +130,8 @@ impl Search {
             return Err(Unavailable { backend: "search", cause: Cause::Error });
         }
         let wordless = !has_text && finder.is_none();
-        if indexed.is_none() && finder.is_none() && snapshot.total() <= SMALL_CATALOG {
+        let small = snapshot.total() <= SMALL_CATALOG;
+        if indexed.is_none() && finder.is_none() && small {
             let text = has_text.then(|| snapshot.values.analyzer.query(&listing.text, language));
             if text.as_ref().is_none_or(|text| text.words.len() <= FEW_WORDS && snapshot.values.has_label_index()) {
                 self.embedded_queries.inc();
@@ -147,6 +148,7 @@ impl Search {
             language,
             finder: finder.cloned(),
             on_server: indexed.is_some(),
+            quick: wordless && small,
         }));
         if !self.caching {
             return Ok(Found { hits: Arc::new(job.run().await?), current });
