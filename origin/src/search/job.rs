@@ -47,7 +47,7 @@ impl Job {
         let has_text = !listing.text.is_empty();
         if let Some(elastic) = search.elastic.as_ref().filter(|_| self.0.on_server) {
             let has_fallback = !has_text || snapshot.text.is_some();
-            let (text, only) = if has_text { self.on_thread(Task::words).await? } else { (None, None) };
+            let (text, only) = if has_text { self.compute(Task::words).await? } else { (None, None) };
             let question = self.0.question(text.as_ref(), only.as_deref());
             search.elastic_queries.inc();
             match elastic.answer(snapshot, &question, if has_fallback { SHORT_DEADLINE } else { LONG_DEADLINE }).await {
@@ -58,14 +58,15 @@ impl Job {
             }
         }
         search.embedded_queries.inc();
-        self.on_thread(|task| {
+        self.compute(|task| {
             let (text, only) = task.words();
             embedded::answer(&task.snapshot, &task.question(text.as_ref(), only.as_deref()))
         })
         .await
     }
 
-    async fn on_thread<T: Send + 'static>(&self, work: fn(&Task) -> T) -> Result<T, Unavailable> {
+    /// Runs `work` on a blocking thread, once its class has a turn there.
+    async fn compute<T: Send + 'static>(&self, work: fn(&Task) -> T) -> Result<T, Unavailable> {
         if self.0.quick {
             return Ok(work(&self.0));
         }

@@ -14,9 +14,9 @@ use roaring::RoaringBitmap;
 /// A bit for each slot. Two sets may differ in length.
 pub type Bits = FixedBitSet;
 
-/// A value keeps its bits if it has one slot in this many, which bounds them to 16 bytes an item,
+/// A value keeps its bits if it has one slot in this many, which bounds them to 16 bytes an item.
 const KEPT_DENSITY: u64 = 128;
-/// and this many bits more, so that every value of a small catalog does.
+/// Bits that a value may keep beyond those, so that in a small catalog every value does.
 const KEPT_BITS: u64 = 4096;
 
 /// Dereferences to the slots.
