@@ -15,7 +15,7 @@ const WARM_UP_ROUND: Duration = Duration::from_secs(15);
 const MOST_WARM_UP_ROUNDS: usize = 24;
 /// For the last responses of a run. A timer for each request would make this the slower side.
 const SILENCE: Duration = Duration::from_secs(30);
-/// Holds a page. With thousands of connections, a larger buffer for each would take seconds to set up.
+/// Holds a page and no more, since a flood has thousands of connections.
 const READ_BYTES: usize = 32 * 1024;
 
 /// The bytes of one request. Each of `headers` ends with CRLF.

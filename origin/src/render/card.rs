@@ -14,6 +14,7 @@ use super::fragment::{Blank, Fragment};
 use super::view::ItemView;
 use crate::cache::{Rendered, Version, Weigh};
 use crate::cards::Card;
+use crate::digest::digest;
 use crate::metrics::Metrics;
 use crate::model::Slot;
 use crate::snapshot::Snapshot;
@@ -88,9 +89,9 @@ impl CardFragments {
     }
 }
 
-/// Of the item and of the labels. Both stamps are random, and one change may give them the same.
+/// Of the item and of the labels.
 fn version(snapshot: &Snapshot, slot: Slot) -> Version {
-    (snapshot.entries[slot].stamp ^ snapshot.values.stamp.rotate_left(17)) as Version
+    digest((snapshot.entries[slot].stamp, snapshot.values.stamp))
 }
 
 impl Renderer {

@@ -104,9 +104,7 @@ pub(super) fn entry(view: &ItemView, with_description: bool) -> Result<String> {
 
 /// Appends a JSON string for a `<script>` element, which a `<` in it could otherwise end.
 pub(super) fn push_script_json(out: &mut String, text: &str) {
-    for (position, piece) in serde_json::to_string(text).unwrap_or_default().split('<').enumerate() {
-        out.extend([if position > 0 { "\\u003c" } else { "" }, piece]);
-    }
+    out.push_str(&serde_json::to_string(text).unwrap_or_default().replace('<', "\\u003c"));
 }
 
 impl Renderer {

@@ -96,7 +96,8 @@ fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, counter: &Cou
     };
     match question.only.filter(|(narrowed, _)| *narrowed == facet) {
         Some((_, only)) => {
-            only.iter().filter(|&&value| counter.of(value) > 0).for_each(|&value| _ = offer(value, counter.of(value)))
+            let counted = only.iter().map(|&value| (value, counter.of(value)));
+            counted.filter(|&(_, count)| count > 0).for_each(|(value, count)| _ = offer(value, count));
         }
         None => counter.offer(offer),
     }

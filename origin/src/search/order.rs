@@ -56,8 +56,6 @@ fn leading(snapshot: &Snapshot, question: &Question, hits: &Passed, wanted: usiz
         return None;
     }
     found.extend(question.pins.iter().filter(|&&slot| hits.has(slot)));
-    found.sort_unstable();
-    found.dedup();
     Some(found)
 }
 
