@@ -19,6 +19,11 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations: { summary: "{{ $labels.instance }} turns indexable pages away; add origins" }
+      - alert: FacetgateCatalogShrank
+        expr: facetgate_items == 0 or facetgate_items < max_over_time(facetgate_items[1d]) / 2
+        for: 5m
+        labels: { severity: critical }
+        annotations: { summary: "{{ $labels.instance }} has no items, or half of yesterday's; check store.url and the last import" }
       - alert: FacetgateBreakerOpen
         expr: facetgate_breaker_open == 1
         for: 1m

@@ -11,20 +11,22 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
 use crate::cards::Cards;
-use crate::catalog::Catalog;
+use crate::catalog::{Actor, Catalog, Change, ChangeError, LabelAddress, Versioned};
 use crate::config::Config;
-use crate::counters::{Counters, Flusher};
+use crate::counters::Counters;
 use crate::elastic::Elastic;
 use crate::follow::{Follower, Leader, POLL_INTERVAL, TextSearch};
 use crate::metrics::Metrics;
+use crate::model::Label;
 use crate::redis::Redis;
 use crate::render::Renderer;
 use crate::search::Search;
 use crate::site::{Encoding, Site, Visit};
-use crate::store::Store;
+use crate::store::{IfMissing, Store};
 
 /// For steps of starting and stopping that a dead backend must not hold up.
 const PATIENCE: Duration = Duration::from_secs(2);
+const CLAIM_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct App {
     pub config: Arc<Config>,
@@ -32,7 +34,6 @@ pub struct App {
     pub catalog: Catalog,
     pub follower: Arc<Follower>,
     pub site: Site,
-    pub counters: Counters,
     /// With a search server.
     pub leader: Option<Leader>,
     elastic: Option<Arc<Elastic>>,
@@ -42,12 +43,12 @@ pub struct App {
 
 impl App {
     /// Opens the database and checks the theme. The catalog is not loaded yet.
-    pub async fn open(config: Config, text_search: TextSearch) -> Result<Arc<Self>> {
+    pub async fn open(config: Config, text_search: TextSearch, if_missing: IfMissing) -> Result<Arc<Self>> {
         let (config, metrics) = (Arc::new(config), Arc::new(Metrics::default()));
         let renderer = Renderer::new(&config)?;
         let elastic = Elastic::new(&config, &metrics)?.map(Arc::new);
         let redis = config.redis.url.as_ref().map(|url| Redis::new(url, &metrics)).transpose()?.map(Arc::new);
-        let store = Arc::new(Store::open(&config, &metrics).await?);
+        let store = Arc::new(Store::open(&config, if_missing, &metrics).await?);
 
         let follower = Arc::new(Follower::new(
             store.clone(),
@@ -57,16 +58,12 @@ impl App {
             renderer.dictionary_seed(&config),
         ));
         let cards = Arc::new(Cards::new(&config, store.clone(), redis.clone(), &metrics));
+        let counters = Counters::new(store.clone(), redis.clone(), &config, &metrics);
         let search = Search::new(&config, elastic.clone(), redis.clone(), &metrics);
         Ok(Arc::new(Self {
             site: Site::new(config.clone(), renderer, search, cards, &metrics),
-            counters: Counters::new(
-                store.clone(),
-                redis.clone().map(|redis| Flusher::new(redis, store.clone())),
-                &metrics,
-            ),
             leader: elastic.clone().map(|elastic| Leader::new(follower.clone(), elastic, metrics.clone())),
-            catalog: Catalog::new(store, config.clone()),
+            catalog: Catalog::new(store, counters, config.clone()),
             follower,
             config,
             metrics,
@@ -78,8 +75,14 @@ impl App {
 
     /// Loads the catalog and warms the caches. The background work runs until the result is dropped.
     pub async fn start(self: &Arc<Self>) -> Result<JoinSet<()>> {
+        self.claim_site().await?;
         self.follower.catch_up().await.context("cannot load the catalog")?;
         let snapshot = self.follower.snapshot();
+        if !snapshot.has_had_items && self.config.guard.is_none() {
+            tracing::warn!(
+                "the database has never had an item, so no page is a 404 yet; import some, or check `store.url`"
+            );
+        }
         self.site.cards.warm(&snapshot, snapshot.slots_by_id().to_vec()).await.context("cannot load the cards")?;
         tokio::task::spawn_blocking(move || _ = snapshot.values.labels());
         // An import may hold the write lock for minutes; `keep_rules` then finishes this.
@@ -95,17 +98,22 @@ impl App {
         if self.leader.is_some() {
             tasks.spawn(async move { leading.leader.as_ref().expect("it was there a moment ago").run().await });
         }
-        if self.counters.flusher.is_some() {
-            tasks.spawn(async move { flushing.keep_flushing().await });
-        }
+        tasks.spawn(async move { flushing.keep_flushing().await });
         self.warm_pages().await;
         Ok(tasks)
     }
 
     async fn watch_backends(&self) {
         let search = self.elastic.as_ref().map(|elastic| elastic.watch(|| self.follower.snapshot()));
+        // So that the database knows its own server after a restart or a failover.
+        let claim = async {
+            loop {
+                tokio::time::sleep(CLAIM_INTERVAL).await;
+                let _ = timeout(PATIENCE, self.claim_site()).await;
+            }
+        };
         let redis = self.redis.as_ref().map(|redis| redis.watch());
-        tokio::join!(self.catalog.store.watch(), OptionFuture::from(search), OptionFuture::from(redis));
+        tokio::join!(self.catalog.store.watch(), claim, OptionFuture::from(search), OptionFuture::from(redis));
     }
 
     async fn warm_pages(&self) {
@@ -124,27 +132,29 @@ impl App {
 
     async fn keep_flushing(&self) {
         // A poll early, so that a count shows within two intervals even when the interval is a second.
-        let mut ticks =
-            tokio::time::interval(Duration::from_secs(self.config.counters.flush_seconds.into()) - POLL_INTERVAL);
-        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-        let mut failing = false;
-        loop {
-            ticks.tick().await;
-            let outcome = self.flush_counts().await;
-            if let (Err(error), false) = (&outcome, failing) {
-                tracing::warn!("counts stay in Redis until a flush succeeds: {error:#}");
-            }
-            failing = outcome.is_err();
-        }
+        let interval = Duration::from_secs(self.config.counters.flush_seconds.into()) - POLL_INTERVAL;
+        self.catalog.counters.keep_flushing(interval, || self.follower.snapshot().site.clone()).await;
     }
 
-    /// Writes the counts in Redis to the database.
-    pub async fn flush_counts(&self) -> Result<()> {
-        let Some(flusher) = &self.counters.flusher else { return Ok(()) };
-        let mut reader = timeout(PATIENCE, self.catalog.store.read()).await??;
-        let head = timeout(PATIENCE, reader.head()).await??;
-        timeout(PATIENCE, reader.finish()).await??;
-        flusher.flush(&crate::snapshot::site_name(&self.config, &head)).await
+    /// Makes sure that a copy of the database does not use the original's Redis keys or search index.
+    pub async fn claim_site(&self) -> Result<()> {
+        if self.redis.is_some() || self.elastic.is_some() {
+            self.catalog.store.claim_site().await.context("cannot tell whether the database is a copy")?;
+        }
+        Ok(())
+    }
+
+    /// Makes the change, and waits a moment for it to show on this instance.
+    pub async fn apply<C: Change>(self: &Arc<Self>, actor: Actor, change: C) -> Result<C::Outcome, ChangeError> {
+        let outcome = self.catalog.apply(actor, change).await?;
+        self.show_changes().await;
+        Ok(outcome)
+    }
+
+    /// From the snapshot, since the database cannot look a value up by its slug.
+    pub async fn label(&self, address: &LabelAddress) -> Result<Versioned<Label>, ChangeError> {
+        self.follower.step(&self.site.cards).await?;
+        address.find(&self.follower.snapshot().values.vocabulary).ok_or(ChangeError::NoValue)
     }
 
     /// Waits a moment for a committed change to show on this instance. The follower's polls bring it in any case.
@@ -169,7 +179,7 @@ impl App {
         metrics.revision.set(view.snapshot.head.revision);
         metrics.follow_lag.set(view.confirmed_at.map_or(0.0, |at| at.elapsed().as_secs_f64()));
         metrics.sync_lag.set(if self.leader.is_some() { view.indexed_at.elapsed().as_secs_f64() } else { 0.0 });
-        metrics.flush_lag.set(self.counters.flusher.as_ref().map_or(0.0, |flusher| flusher.lag().as_secs_f64()));
+        metrics.flush_lag.set(self.catalog.counters.flush_lag().as_secs_f64());
         metrics
     }
 
@@ -178,8 +188,8 @@ impl App {
         if let Some(leader) = &self.leader {
             leader.resign().await;
         }
-        // Counts that miss this flush are safe in Redis, for the next one.
-        let _ = timeout(PATIENCE, self.flush_counts()).await;
+        // Counts that miss this flush are safe where they are, for the next one.
+        let _ = timeout(PATIENCE, self.catalog.counters.flush()).await;
         self.catalog.store.close().await;
     }
 }

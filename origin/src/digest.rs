@@ -1,22 +1,38 @@
-//! A 64-bit hash that instances agree on, for versions and names.
+//! A 64-bit hash for names and versions that outlive a process or travel between instances.
+//!
+//! `std::hash::Hash` may change with the compiler or the platform, so the bytes that go in are spelled out here.
 
-use std::hash::{Hash, Hasher};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-pub fn digest(value: impl Hash) -> u64 {
-    let mut hasher = Chained(0);
-    value.hash(&mut hasher);
-    hasher.finish()
-}
+/// Each part is hashed with the digest so far as its seed. XXH3's streaming state is slow to set up for a few words.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Digest(u64);
 
-/// Seeds each write with the hash so far. XXH3's own streaming state is slow to set up for a few words.
-struct Chained(u64);
-
-impl Hasher for Chained {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = xxhash_rust::xxh3::xxh3_64_with_seed(bytes, self.0);
+impl Digest {
+    pub fn new() -> Self {
+        Self::default()
     }
 
-    fn finish(&self) -> u64 {
+    pub fn bytes(self, bytes: &[u8]) -> Self {
+        Self(xxh3_64_with_seed(bytes, self.0))
+    }
+
+    pub fn number(self, number: impl Into<i128>) -> Self {
+        self.bytes(&(number.into() as u64).to_le_bytes())
+    }
+
+    /// Ended by a byte that no text has.
+    pub fn text(self, text: &str) -> Self {
+        self.bytes(text.as_bytes()).bytes(&[0xff])
+    }
+
+    pub fn texts(self, texts: impl IntoIterator<Item: AsRef<str>, IntoIter: ExactSizeIterator>) -> Self {
+        let texts = texts.into_iter();
+        let counted = self.number(texts.len() as u64);
+        texts.fold(counted, |digest, text| digest.text(text.as_ref()))
+    }
+
+    pub fn finish(self) -> u64 {
         self.0
     }
 }

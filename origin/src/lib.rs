@@ -50,6 +50,6 @@ pub use cli::main;
 #[doc(hidden)]
 pub use {
     catalog::propose::propose,
-    catalog::read::{Source, records},
+    catalog::read::{Input, records},
     config::Config,
 };

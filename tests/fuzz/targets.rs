@@ -2,10 +2,9 @@
 
 use std::sync::LazyLock;
 
-use facetgate::{Config, Source, propose, records};
+use facetgate::{Config, Input, propose, records};
 use facetgate_shared::dictionary::Compiled;
 use facetgate_shared::verdict::{Ruling, judge};
-use indicatif::ProgressBar;
 
 pub type Target = fn(&[u8]);
 pub const TARGETS: [(&str, Target); 3] = [("urls", urls), ("dictionary", dictionary), ("readers", readers)];
@@ -67,10 +66,10 @@ fn is_in_an_fst(file: &[u8], at: usize) -> bool {
 fn readers(input: &[u8]) {
     let configure = |text: &str| Config::parse(text, "facetgate.toml".as_ref(), Default::default()).unwrap();
     static CONFIG: &str = "[site]\nurl = 'https://example.com'\nlanguages = ['en', 'de']\n[[facet]]\nname = 'color'";
-    let (config, source) = (configure(CONFIG), Source::memory(input, "input"));
-    let proposed = propose(&source, &config.import).ok().map(|proposal| configure(&proposal.to_string()));
+    let (config, file) = (configure(CONFIG), Input::memory(input, "input"));
+    let proposed = propose(&file, &config.import).ok().map(|proposal| configure(&proposal.to_string()));
     for config in proposed.iter().chain([&config]) {
-        if let Ok(records) = records(Source::memory(input, "input"), config, &ProgressBar::hidden()) {
+        if let Ok(records) = records(&file, config) {
             records.take_while(Result::is_ok).count();
         }
     }

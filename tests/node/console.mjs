@@ -99,7 +99,7 @@ const stories = {
     await press(page, "Discard");
     await upload(page, "new.csv", table);
     await see(page, "Newcomer");
-    await see(page, "No item in this import has a value for category.");
+    await see(page, "No new item has a value for category");
     await press(page, "Import");
     await see(page, "Imported new.csv");
 

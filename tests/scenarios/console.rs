@@ -28,8 +28,14 @@ async fn signed_in(origin: &Origin) -> Client {
 }
 
 async fn upload(operator: &Client, name: &str, content: &str) -> Reply {
+    upload_with(operator, name, content, "nothing").await
+}
+
+/// `tick` names the box that is ticked.
+async fn upload_with(operator: &Client, name: &str, content: &str, tick: &str) -> Reply {
     let body = format!(
-        "--b\r\ncontent-disposition: form-data; name=\"file\"; filename=\"{name}\"\r\n\r\n{content}\r\n--b--\r\n"
+        "--b\r\ncontent-disposition: form-data; name=\"{tick}\"\r\n\r\non\r\n\
+        --b\r\ncontent-disposition: form-data; name=\"file\"; filename=\"{name}\"\r\n\r\n{content}\r\n--b--\r\n"
     );
     let request = operator
         .request(Method::POST, "/admin/console/import")
@@ -148,6 +154,41 @@ async fn an_upload_is_bounded_confirmed_once_and_leaves_no_file() {
     send(&operator, "/admin/console/import/confirm", &[("upload", id)]).await.ok();
     assert_eq!((kept(), origin.get("/en/catalog/item/n1").await.status), (0, 200));
     assert_problem(&send(&operator, "/admin/console/import/confirm", &[("upload", id)]).await, 410, "already");
+}
+
+#[tokio::test]
+async fn a_confirmation_that_would_do_more_than_its_preview_gets_a_new_preview() {
+    let site = small::site();
+    let origin = site.serve().await;
+    let operator = signed_in(&origin).await;
+    let confirm = async |preview: &Reply| {
+        let text = preview.text();
+        let id = &text.split_once("name=\"upload\" value=\"").unwrap().1[..32];
+        send(&operator, "/admin/console/import/confirm", &[("upload", id)]).await
+    };
+    let first = upload_with(&operator, "all.csv", "id,title\na1,One\na2,\na3,\na4,\na5,\na6,\n", "replace").await.ok();
+    origin.admin.put("/admin/items/added-meanwhile", json!({})).await.ok();
+
+    let second = confirm(&first).await;
+    assert!(second.status == 409 && second.text().contains("added-meanwhile"), "{}", second.text());
+    assert_eq!(confirm(&first).await.status, 410);
+    origin.admin.patch("/admin/items/a1", json!({ "title": { "en": "Mine" } })).await.ok();
+    let third = confirm(&second).await;
+    assert!(third.status == 409 && third.text().contains("title.en of a1"), "{}", third.text());
+    origin.get("/en/catalog/item/added-meanwhile").await.ok();
+
+    origin.post("/api/count/views/a1").await.ok();
+    assert!(confirm(&third).await.ok().text().contains("Imported"));
+    assert_eq!(origin.get("/en/catalog/item/added-meanwhile").await.status, 404);
+}
+
+#[tokio::test]
+async fn the_withdrawn_tab_lists_withdrawn_items_and_no_lookalike() {
+    let lookalike = json!({ "id": "lookalike", "fields": { "a": 1, "withdrawn": true } });
+    let site = small::site().with_records(&[json!({ "id": "tucked-away", "withdrawn": true }), lookalike]);
+    let origin = site.serve().await;
+    let page = signed_in(&origin).await.get("/admin/console/items?show=withdrawn").await.ok().text();
+    assert!(page.contains("tucked-away") && !page.contains("lookalike"), "{page}");
 }
 
 #[tokio::test]

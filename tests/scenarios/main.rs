@@ -2,6 +2,7 @@
 
 mod admin;
 mod audit;
+mod backups;
 mod cluster;
 mod commands;
 mod console;
@@ -13,6 +14,7 @@ mod edge;
 mod escaping;
 mod formats;
 mod guard;
+mod histories;
 mod import;
 mod listings;
 mod merchandising;
@@ -21,4 +23,5 @@ mod search;
 mod small;
 mod storefront;
 mod themes;
+mod updates;
 mod urls;

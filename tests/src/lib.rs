@@ -14,6 +14,7 @@ mod relay;
 pub mod servers;
 mod shop;
 mod site;
+mod sql;
 mod traffic;
 
 use std::path::{Path, PathBuf};
@@ -29,6 +30,7 @@ pub use process::{Process, memory_of};
 pub use relay::Relay;
 pub use shop::{Arrival, Shop};
 pub use site::{Output, Site};
+pub use sql::SqlSession;
 pub use traffic::{Outcome, Outcomes, Traffic};
 
 /// Long enough for a loaded machine. It bounds a test; it measures nothing.

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Origin, TOKEN, binary, on_first_core};
+use crate::{Origin, SqlSession, TOKEN, binary, on_first_core};
 
 pub struct Site {
     folder: TempDir,
@@ -90,6 +90,29 @@ impl Site {
         self.folder.path().join(name)
     }
 
+    pub fn sqlite_url(&self) -> String {
+        format!("sqlite://{}", self.path("facetgate.db").display())
+    }
+
+    /// Copies the SQLite database to `name`, as is safe while it is in use.
+    pub async fn back_up(&self, name: &str) {
+        let _ = std::fs::remove_file(self.path(name));
+        let mut session = SqlSession::open(&self.sqlite_url()).await;
+        session.run(&format!("VACUUM INTO '{}'; ", self.path(name).display())).await;
+        session.close().await;
+        let mut backup = SqlSession::open(&format!("sqlite://{}", self.path(name).display())).await;
+        backup.run("PRAGMA journal_mode = WAL").await;
+        backup.close().await;
+    }
+
+    /// Deletes the SQLite database's files, and puts a copy of `backup` in their place.
+    pub fn put_back(&self, backup: &str) {
+        for suffix in ["", "-wal", "-shm", "-counts"] {
+            let _ = std::fs::remove_file(self.path(&format!("facetgate.db{suffix}")));
+        }
+        std::fs::copy(self.path(backup), self.path("facetgate.db")).unwrap();
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), content).unwrap();
@@ -114,6 +137,17 @@ impl Site {
     pub fn import(&self, records: &[Value]) -> Output {
         self.write_records("records.jsonl", records);
         self.run(&["import", "records.jsonl"])
+    }
+
+    /// Imports `content` as a file, with these options.
+    pub fn import_file(&self, content: &str, options: &[&str]) -> Output {
+        self.write("file", content);
+        self.run(&[&["import", "file"], options].concat())
+    }
+
+    /// The exported record of one item; null if there is none.
+    pub fn exported(&self, id: &str) -> Value {
+        self.export().into_iter().find(|record| record["id"] == id).unwrap_or_default()
     }
 
     pub fn export(&self) -> Vec<Value> {

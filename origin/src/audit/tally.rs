@@ -9,7 +9,7 @@ use facetgate_shared::verdict::{Ruling, Verdict, judge};
 
 use super::Request;
 use super::report::{Agent, Count, Report, Sample, is_stopped};
-use crate::digest::digest;
+use crate::digest::Digest;
 use crate::frequent::{Frequent, top};
 
 /// Rows in each list of the report.
@@ -97,7 +97,7 @@ impl<'a, D: Dictionary> Tally<'a, D> {
 
     fn sample(&mut self, request: &Request, verdict: Verdict) {
         self.rejected_with_referrer += 1;
-        let hash = digest(&request.target);
+        let hash = Digest::new().bytes(request.target.as_bytes()).finish();
         if self.samples.len() == LISTED && self.samples.last_key_value().is_some_and(|(last, _)| hash > *last) {
             return;
         }

@@ -1,75 +1,88 @@
-//! One change to the catalog, of any size: all of it is committed, or none.
+//! The catalog during one change: the steps that every kind of change is made of.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use facetgate_shared::route::ValueId;
-use serde::Serialize;
 
 use super::slugs::Draft;
-use super::{Catalog, EditError};
-use crate::model::{Invalid, Item, Label, MAX_RECORD_BYTES, Value, Vocabulary};
-use crate::store::{Head, ItemRow, Writer};
+use super::{Actor, ChangeError};
+use crate::config::Config;
+use crate::model::{Counts, Edits, Facets, Invalid, Item, MAX_RECORD_BYTES, Object, Vocabulary};
+use crate::store::{Head, ItemRow, RemovedRow, Writer};
 
-/// What an edit did, in items and values.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-pub struct Summary {
-    pub added: u64,
-    pub changed: u64,
-    pub unchanged: u64,
-    pub removed: u64,
-    /// Values that are new, or have a new label, slug or alias.
-    pub values: u64,
-}
-
-pub struct Edit<'a> {
-    catalog: &'a Catalog,
+pub struct Edit {
+    pub(super) actor: Actor,
+    /// The site's first language.
+    pub(super) fallback: String,
+    pub(super) config: Arc<Config>,
     pub(super) writer: Writer,
-    draft: Draft,
-    summary: Summary,
+    pub(super) draft: Draft,
 }
 
-/// An item that has passed [`Edit::check`].
-pub struct Checked(Item);
+/// What the database has under an id before a change.
+pub(super) enum Prior {
+    Nothing,
+    Stored(ItemRow),
+    Removed(RemovedRow),
+}
 
-impl Catalog {
-    /// Waits for the write lock.
-    pub async fn edit(&self) -> Result<Edit<'_>> {
-        let mut writer = self.store.write().await?;
-        let remembered = self.vocabulary.lock().take().filter(|(stamp, _)| *stamp == writer.head.values_stamp);
-        let vocabulary = match remembered {
-            Some((_, vocabulary)) => vocabulary,
-            None => writer.vocabulary().await?,
+/// What an item is to become.
+pub(super) struct NextItem {
+    pub id: String,
+    pub record: String,
+    pub values: Vec<ValueId>,
+    pub edits: String,
+    pub counts: Counts,
+}
+
+impl Prior {
+    pub fn counts(&self) -> Counts {
+        match self {
+            Self::Nothing => Counts::default(),
+            Self::Stored(ItemRow { counts, .. }) | Self::Removed(RemovedRow { counts, .. }) => *counts,
+        }
+    }
+
+    /// The record, and the keys of it that editors set.
+    pub fn parse(&self) -> Result<(Object, Edits)> {
+        let (record, edits) = match self {
+            Self::Nothing => return Ok(Default::default()),
+            Self::Stored(row) => (&row.record, edits_of(row)?),
+            Self::Removed(row) => (&row.record, Edits::from_column(&row.edits)?),
         };
-        Ok(Edit {
-            catalog: self,
-            draft: Draft::new(vocabulary, writer.revision()),
-            writer,
-            summary: Summary::default(),
-        })
+        Ok((serde_json::from_str(record).context("a stored record is damaged")?, edits))
     }
 }
 
-impl Edit<'_> {
-    pub fn vocabulary(&self) -> &Vocabulary {
-        &self.draft.vocabulary
-    }
+/// Where no edits were recorded, an editor may have set the merchandising, so an empty cell must not clear it.
+pub(super) fn edits_of(row: &ItemRow) -> Result<Edits> {
+    let Some(edits) = &row.edits else {
+        let record: Object = serde_json::from_str(&row.record)?;
+        let added = Item::MERCHANDISING.into_iter().filter(|key| record.contains_key(*key));
+        return Ok(Edits { added: added.map(String::from).collect(), ..Edits::default() });
+    };
+    Edits::from_column(edits)
+}
 
-    pub async fn item(&mut self, id: &str) -> Result<Option<ItemRow>> {
-        Ok(self.writer.items_by_id(&[id]).await?.pop())
-    }
+/// Refuses an item that an export could write and an import not read.
+pub(super) fn check_size(id: &str, record: &str, edits: &str) -> Result<(), Invalid> {
+    Invalid::unless(record.len() + edits.len() <= MAX_RECORD_BYTES, "record", || {
+        format!("item `{id}` is over {MAX_RECORD_BYTES} bytes; shorten it")
+    })
+}
 
-    pub fn check(&self, item: Item) -> Result<Checked, Invalid> {
-        let item = item.validated()?;
-        let pinned = item.pins.iter().flatten().flat_map(|pin| pin.facets.keys());
-        item.facets.keys().chain(pinned).try_for_each(|facet| self.check_facet(facet, "facets"))?;
-        Ok(Checked(item))
+impl Edit {
+    pub(super) fn new(config: Arc<Config>, actor: Actor, draft: Draft, writer: Writer) -> Self {
+        Self { fallback: config.fallback_language(), config, actor, writer, draft }
     }
 
     /// A facet that was taken out of the configuration keeps its values, so that its export still imports.
-    pub fn check_facet(&self, name: &str, key: &str) -> Result<(), Invalid> {
-        let facets = &self.catalog.config.facets;
-        Invalid::unless(facets.iter().any(|facet| facet.name == name) || self.vocabulary().has_facet(name), key, || {
+    pub(super) fn check_facet(&self, name: &str, key: &str) -> Result<(), Invalid> {
+        let facets = &self.config.facets;
+        let is_known = facets.iter().any(|facet| facet.name == name) || self.draft.vocabulary.has_facet(name);
+        Invalid::unless(is_known, key, || {
             let known: Vec<_> = facets.iter().map(|facet| facet.name.as_str()).collect();
             format!(
                 "there is no facet `{name}` (the site has: {}); correct the name, or add a [[facet]] for it",
@@ -78,88 +91,74 @@ impl Edit<'_> {
         })
     }
 
-    /// Adds or replaces the items, whose ids must differ.
-    pub async fn put_items(&mut self, items: Vec<Checked>) -> Result<(), EditError> {
-        let ids: Vec<&str> = items.iter().map(|Checked(item)| item.id.as_str()).collect();
-        let stored = self.writer.items_by_id(&ids).await?;
-        let stored: HashMap<&str, &ItemRow> = stored.iter().filter_map(|row| Some((row.id.as_deref()?, row))).collect();
-        let mut free_slots = self.writer.free_slots(items.len() - stored.len()).await?.into_iter();
+    /// Adds the values that are new.
+    pub(super) fn value_ids(&mut self, facets: &Facets) -> Vec<ValueId> {
+        let texts = facets.iter().flat_map(|(facet, texts)| texts.iter().map(move |text| (facet, text)));
+        texts.map(|(facet, text)| self.draft.id_of(facet, text)).collect()
+    }
 
-        let (mut rows, mut raised) = (Vec::new(), Vec::new());
-        for Checked(mut item) in items {
-            let old = stored.get(item.id.as_str()).copied();
-            let old_item = old.map(ItemRow::item).transpose()?;
-            item.inherit(old_item.as_ref());
-            let counts = item.take_counts();
-            let slot =
-                old.map(|old| old.slot).or_else(|| free_slots.next()).expect("there is a free slot for each new item");
+    /// One for each of `ids`, which must differ.
+    pub(super) async fn priors(&mut self, ids: &[&str]) -> Result<Vec<Prior>> {
+        let stored = self.writer.items_by_id(ids).await?.into_iter();
+        let mut found: HashMap<_, _> = stored.filter_map(|row| Some((row.id.clone()?, Prior::Stored(row)))).collect();
+        let others: Vec<&str> = ids.iter().copied().filter(|id| !found.contains_key(*id)).collect();
+        if !others.is_empty() && self.writer.has_removed_items().await? {
+            let removed = self.writer.removed_by_id(&others).await?;
+            found.extend(removed.into_iter().map(|row| (row.id.clone(), Prior::Removed(row))));
+        }
+        Ok(ids.iter().map(|id| found.remove(*id).unwrap_or(Prior::Nothing)).collect())
+    }
 
-            let floor = old.map(|old| old.counts).unwrap_or_default();
-            let rises = counts.views > floor.views || counts.uses > floor.uses;
-            raised.extend(rises.then_some((slot, counts)));
-            let record = serde_json::to_string(&item).map_err(anyhow::Error::from)?;
-            Invalid::unless(record.len() <= MAX_RECORD_BYTES, "record", || {
-                format!("item `{}` is over {MAX_RECORD_BYTES} bytes; shorten it", item.id)
-            })?;
-            let differs = old.is_none_or(|old| old.record != record);
-            *match old {
-                None => &mut self.summary.added,
-                Some(_) if differs || rises => &mut self.summary.changed,
-                Some(_) => &mut self.summary.unchanged,
-            } += 1;
-            if differs {
-                self.writer.touch_listings(old.iter().flat_map(|old| &old.values));
-                let texts = item.facets.iter().flat_map(|(facet, texts)| texts.iter().map(move |text| (facet, text)));
-                let values = texts.map(|(facet, text)| self.draft.id_of(facet, text)).collect();
-                rows.push(self.writer.row(slot, Some(item.id), record, values));
+    /// Writes only what differs.
+    pub(super) async fn put_items(&mut self, items: Vec<(Prior, NextItem)>) -> Result<()> {
+        let new = items.iter().filter(|(prior, _)| !matches!(prior, Prior::Stored(_))).count();
+        let mut free_slots = self.writer.free_slots(new).await?.into_iter();
+        let (mut rows, mut recounted, mut returned) = (Vec::new(), Vec::new(), Vec::new());
+        for (prior, NextItem { id, record, values, edits, counts }) in items {
+            let old = match prior {
+                Prior::Stored(row) => Some(row),
+                Prior::Removed(row) => {
+                    returned.push(row.id);
+                    None
+                }
+                Prior::Nothing => None,
+            };
+            let slot = old.as_ref().map(|old| old.slot).or_else(|| free_slots.next());
+            let slot = slot.expect("there is a free slot for each new item");
+            if counts != old.as_ref().map(|old| old.counts).unwrap_or_default() {
+                recounted.push((slot, counts));
+            }
+            match old {
+                Some(old) if old.record == record && old.edits.as_ref() == Some(&edits) => {}
+                Some(old) if old.record == record => self.writer.put_edits(slot, &edits).await?,
+                _ => {
+                    self.writer.touch_listings(old.iter().flat_map(|old| &old.values));
+                    rows.push(ItemRow { edits: Some(edits), ..self.writer.row(slot, Some(id), record, values) });
+                }
             }
         }
         self.writer.put_items(&rows).await?;
-        Ok(self.writer.raise_counts(&raised).await?)
+        self.writer.put_counts(&recounted).await?;
+        self.writer.forget_removed(&returned).await
     }
 
-    pub async fn delete_items(&mut self, rows: &[ItemRow]) -> Result<()> {
-        self.summary.removed += rows.len() as u64;
-        self.writer.delete_items(rows).await
-    }
-
-    pub fn put_label(&mut self, label: Label) -> Result<ValueId, Invalid> {
-        Ok(self.draft.apply(label.validated()?))
-    }
-
-    /// Drops the value's label and aliases, and the value too if no item has it. One in use keeps its slug.
-    pub async fn delete_label(&mut self, id: ValueId) -> Result<()> {
-        if self.writer.delete_unused_value(id).await? {
-            self.draft.vocabulary.remove(id);
-        } else if let Some(value) = self.vocabulary().get(id).cloned() {
-            self.draft.set(id, Value { label: None, aliases: Vec::new(), former_slugs: Vec::new(), ..value });
-        }
-        Ok(())
-    }
-
-    /// Runs the last checks, and says what a commit would do.
-    pub fn preview(&mut self) -> Result<Summary, Invalid> {
+    /// Gives new values their slugs, and runs the last checks on the values that changed.
+    pub(super) fn settle(&mut self) -> Result<(), Invalid> {
         self.draft.settle()?;
-        Ok(Summary { values: self.draft.changed.len() as u64, ..self.summary })
+        let changed = self.draft.changed.iter().filter_map(|&id| self.draft.vocabulary.get(id));
+        changed.filter(|_| self.actor != Actor::Restore).try_for_each(|value| {
+            let bytes = serde_json::to_vec(&value.to_exported_label()).map_or(0, |json| json.len());
+            Invalid::unless(bytes <= MAX_RECORD_BYTES, "label", || {
+                format!("the record of `{}` would be over {MAX_RECORD_BYTES} bytes; shorten it", value.text)
+            })
+        })
     }
 
-    pub async fn commit(mut self) -> Result<(Head, Summary), EditError> {
-        let summary = self.preview()?;
+    pub(super) async fn commit(mut self) -> Result<(Head, Vocabulary), ChangeError> {
+        self.settle()?;
         let Draft { vocabulary, changed, .. } = self.draft;
         let values: Vec<_> = changed.iter().filter_map(|&id| Some((id, vocabulary.get(id)?))).collect();
         self.writer.put_values(&values).await?;
-        let head = self.writer.commit().await?;
-        *self.catalog.vocabulary.lock() = Some((head.values_stamp, vocabulary));
-        Ok((head, summary))
-    }
-}
-
-impl std::fmt::Display for Summary {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let Self { added, changed, unchanged, removed, values } = self;
-        write!(
-            f,
-            "Items: {added} added, {changed} changed, {removed} removed, {unchanged} unchanged. Values: {values} new or changed."
-        )
+        Ok((self.writer.commit().await?, vocabulary))
     }
 }

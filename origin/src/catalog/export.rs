@@ -1,31 +1,49 @@
-//! The whole catalog as JSON Lines that an import restores.
+//! The whole catalog as JSON Lines, which `restore` and `import` read.
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use crate::store::Store;
+use super::Catalog;
+use crate::model::{Edits, Item};
 
 const BATCH: usize = 1024;
 
-/// Writes a label record for every value, which fixes its slug, then every item with its counts.
-pub async fn export(store: &Store, mut out: impl Write) -> Result<()> {
-    let mut reader = store.read().await?;
-    for (_, value) in reader.vocabulary().await?.iter() {
-        write_line(&mut out, &value.to_label())?;
-    }
-    let mut from = 0;
-    loop {
-        let rows = reader.items_from(from, BATCH).await?;
-        let Some(last) = rows.last() else { break };
-        from = last.slot + 1;
-        for row in &rows {
-            write_line(&mut out, &row.item_with_counts()?)?;
+impl Catalog {
+    /// Writes a label record for every value, which fixes its slug; then every item, and every removed one.
+    pub async fn export(&self, mut out: impl Write) -> Result<()> {
+        let mut reader = self.store.read().await?;
+        let vocabulary = reader.vocabulary().await?;
+        ensure!(
+            vocabulary.limit() > 0 || reader.has_had_items().await?,
+            "this database has never had an item, so there is nothing to back up; check `store.url`"
+        );
+        for (_, value) in vocabulary.iter() {
+            write_line(&mut out, &value.to_exported_label())?;
         }
+        let mut from = 0;
+        loop {
+            let rows = reader.items_from(from, BATCH).await?;
+            let Some(last) = rows.last() else { break };
+            from = last.slot + 1;
+            for row in &rows {
+                let edits = Edits::from_column(row.edits.as_deref().unwrap_or_default())?;
+                write_line(&mut out, &Item { edits, ..row.item_with_counts()? })?;
+            }
+        }
+        let mut after = String::new();
+        loop {
+            let rows = reader.removed_after(&after, BATCH).await?;
+            let Some(last) = rows.last() else { break };
+            after.clone_from(&last.id);
+            for row in &rows {
+                write_line(&mut out, &row.to_exported()?)?;
+            }
+        }
+        out.flush()?;
+        reader.finish().await
     }
-    out.flush()?;
-    reader.finish().await
 }
 
 pub fn write_line(out: &mut impl Write, record: &impl Serialize) -> std::io::Result<()> {

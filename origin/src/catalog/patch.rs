@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use facetgate_shared::slug::fold;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::keys::TRANSLATED;
 use crate::model::{Invalid, from_json, language_key};
 
 /// Applies `patch` as a JSON Merge Patch (RFC 7396): maps merge, `null` removes, anything else replaces.
@@ -24,7 +26,14 @@ pub fn patched<T: Serialize + DeserializeOwned>(
             ("boost_period", Value::Null) => *field = json!({}),
             ("pins" | "aliases", Value::Null) => *field = json!([]),
             ("withdrawn", Value::Null) => *field = json!(false),
-            ("title" | "description" | "label" | "keywords", Value::Object(translations)) => {
+            ("facets", Value::Object(facets)) => {
+                // Stored names are folded, so `Color` must replace `color` and not stand beside it.
+                json_patch::merge(
+                    field,
+                    &facets.into_iter().map(|(name, values)| (fold(name.trim()).into_owned(), values)).collect(),
+                );
+            }
+            (key, Value::Object(translations)) if TRANSLATED.contains(&key) => {
                 // Adding a translation to a plain text must not lose the text.
                 if field.is_string() || field.is_array() {
                     *field = json!({ fallback_language: field.take() });

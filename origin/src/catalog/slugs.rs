@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use facetgate_shared::route::ValueId;
 use facetgate_shared::slug::slugify;
+use indexmap::IndexSet;
 
 use crate::model::{Invalid, Label, Value, Vocabulary};
 
@@ -12,12 +13,13 @@ use crate::model::{Invalid, Label, Value, Vocabulary};
 pub(super) struct Draft {
     pub vocabulary: Vocabulary,
     pub changed: BTreeSet<ValueId>,
+    is_settled: bool,
     revision: i64,
 }
 
 impl Draft {
     pub fn new(vocabulary: Vocabulary, revision: i64) -> Self {
-        Self { vocabulary, changed: BTreeSet::new(), revision }
+        Self { vocabulary, changed: BTreeSet::new(), is_settled: true, revision }
     }
 
     /// The id of the value with this text, which is added if it is new.
@@ -29,34 +31,46 @@ impl Draft {
         })
     }
 
-    pub fn apply(&mut self, label: Label) -> ValueId {
+    /// The value that `label` is for, which is added if it is new.
+    pub fn value_of(&mut self, label: &Label) -> (ValueId, Value) {
         let id = self.id_of(&label.facet, &label.value);
-        let mut value = self.vocabulary.get(id).cloned().unwrap_or_default();
+        (id, self.vocabulary.get(id).cloned().unwrap_or_default())
+    }
+
+    /// `value` with the label's text. It keeps its slug and its aliases where `label` has none.
+    pub fn labelled(&self, value: &Value, label: Label) -> Value {
+        let (mut value, mut former_slugs) = (value.clone(), label.former_slugs);
+        // An export leaves this one unsaid.
+        if value.slug.is_empty() && former_slugs.is_empty() && label.slug.is_some() {
+            let natural = slugify(&label.value);
+            former_slugs.extend(label.aliases.iter().flatten().find(|alias| **alias == natural).cloned());
+        }
         if let Some(slug) = label.slug.filter(|slug| *slug != value.slug) {
-            value.former_slugs.retain(|former| *former != slug);
             let former = std::mem::replace(&mut value.slug, slug);
             if !former.is_empty() {
-                value.former_slugs.push(former);
+                former_slugs.push(former);
                 value.renamed = self.revision;
             }
         }
+        let all: IndexSet<String> = value.former_slugs.drain(..).chain(former_slugs).collect();
+        value.former_slugs = all.into_iter().filter(|former| *former != value.slug).collect();
         if let Some(aliases) = label.aliases.filter(|aliases| *aliases != value.other_names()) {
             value.aliases = aliases;
         }
-        self.set(id, Value { text: label.value, label: label.label, ..value });
-        id
+        Value { text: label.value, label: label.label, ..value }
     }
 
     pub fn set(&mut self, id: ValueId, value: Value) {
         if self.vocabulary.get(id) != Some(&value) {
             self.vocabulary.set(id, value);
             self.changed.insert(id);
+            self.is_settled = false;
         }
     }
 
     /// Gives each new value a slug of its own, and checks that no two values share one.
     pub fn settle(&mut self) -> Result<(), Invalid> {
-        if self.changed.is_empty() {
+        if self.is_settled {
             return Ok(());
         }
         let mut taken = Taken::of(&self.vocabulary)?;
@@ -72,6 +86,7 @@ impl Draft {
                 false
             });
         }
+        self.is_settled = true;
         Ok(())
     }
 }
@@ -157,6 +172,12 @@ mod tests {
         ids.iter().map(|&id| draft.vocabulary.get(id).unwrap().slug.clone()).collect()
     }
 
+    fn apply(draft: &mut Draft, label: Label) -> ValueId {
+        let (id, value) = draft.value_of(&label);
+        draft.set(id, draft.labelled(&value, label));
+        id
+    }
+
     fn label(value: &str, slug: &str) -> Label {
         Label { facet: "tag".into(), value: value.into(), slug: Some(slug.into()), ..Label::default() }
     }
@@ -178,7 +199,7 @@ mod tests {
     fn a_changed_slug_stays_an_alias_even_when_a_record_lists_its_own() {
         let mut draft = Draft::new(Vocabulary::default(), 1);
         slugs(&mut draft, &["Red"]);
-        let id = draft.apply(Label { aliases: Some(vec!["scarlet".into()]), ..label("Red", "rot") });
+        let id = apply(&mut draft, Label { aliases: Some(vec!["scarlet".into()]), ..label("Red", "rot") });
         assert_eq!(draft.vocabulary.get(id).unwrap().other_names(), ["scarlet", "red"]);
     }
 
@@ -186,9 +207,9 @@ mod tests {
     fn two_values_may_swap_slugs_but_not_share_one() {
         let mut draft = Draft::new(Vocabulary::default(), 1);
         slugs(&mut draft, &["a", "b"]);
-        draft.apply(label("a", "b"));
+        apply(&mut draft, label("a", "b"));
         assert!(draft.settle().unwrap_err().problem.contains("both have the slug `b`"));
-        draft.apply(label("b", "a"));
+        apply(&mut draft, label("b", "a"));
         assert_eq!(slugs(&mut draft, &["a", "b"]), ["b", "a"]);
     }
 }

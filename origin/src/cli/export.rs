@@ -5,16 +5,17 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::catalog::export;
+use crate::app::App;
 use crate::config::Config;
 use crate::follow::TextSearch;
+use crate::store::IfMissing;
 
 pub async fn run(config: &Path) -> Result<()> {
-    super::with_app(Config::load(config)?, TextSearch::Never, async |app| {
-        if let Err(error) = app.flush_counts().await {
-            tracing::warn!("the export lacks the counts of the last flush interval: {error:#}");
-        }
-        export(&app.catalog.store, BufWriter::with_capacity(1 << 16, std::io::stdout())).await
-    })
-    .await
+    let app = App::open(Config::load(config)?, TextSearch::Never, IfMissing::Fail).await?;
+    if let Err(error) = app.catalog.counters.flush().await {
+        tracing::warn!("the export lacks the latest counts: {error:#}");
+    }
+    let outcome = app.catalog.export(BufWriter::with_capacity(1 << 16, std::io::stdout())).await;
+    app.catalog.store.close().await;
+    outcome
 }

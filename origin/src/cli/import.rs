@@ -1,11 +1,13 @@
-//! `facetgate import`
+//! `facetgate import` and `facetgate restore`
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::catalog::{ImportOptions, read};
+use crate::app::App;
+use crate::catalog::read::Input;
+use crate::catalog::{ChangeError, ImportOptions, Report, Staged};
 use crate::config::Config;
 use crate::follow::TextSearch;
 
@@ -17,7 +19,7 @@ pub struct Options {
     /// Also remove the items that the files lack
     #[arg(long)]
     replace: bool,
-    /// Let --replace remove over half of the catalog
+    /// Go ahead even if that removes over half of the catalog, or ends most of a facet's listings
     #[arg(long)]
     force: bool,
     /// Check the files and say what would change, but change nothing
@@ -25,27 +27,70 @@ pub struct Options {
     dry_run: bool,
 }
 
-pub async fn run(config: &Path, Options { files, replace, force, dry_run }: &Options) -> Result<()> {
+#[derive(clap::Args)]
+pub struct RestoreOptions {
+    /// What `facetgate export` wrote; it may be gzipped, and - is standard input
+    file: PathBuf,
+    /// Go ahead even if the file has no items
+    #[arg(long)]
+    force: bool,
+    /// Check the file and say what would change, but change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn import(config: &Path, Options { files, replace, force, dry_run }: &Options) -> Result<()> {
+    const FAILED: &str = "nothing was imported";
     let config = Config::load(config)?;
+    let staged = read(files, |inputs| Staged::files(inputs, &config, |_| ())).context(FAILED)?;
+    let options = ImportOptions { replace: *replace, force: *force, dry_run: *dry_run, previewed: None };
+    super::with_app(config, TextSearch::Never, async |app| {
+        if !dry_run {
+            app.claim_site().await?;
+        }
+        print(app.catalog.import(staged, options).await, *dry_run).context(FAILED)?;
+        print_size(app, *dry_run).await
+    })
+    .await
+}
+
+pub async fn restore(config: &Path, RestoreOptions { file, force, dry_run }: &RestoreOptions) -> Result<()> {
+    const FAILED: &str = "nothing was restored";
+    let config = Config::load(config)?;
+    let export = read(std::slice::from_ref(file), |inputs| Staged::export(&inputs[0])).context(FAILED)?;
+    let options = ImportOptions { force: *force, dry_run: *dry_run, ..ImportOptions::default() };
+    super::with_app(config, TextSearch::Never, async |app| {
+        print(app.catalog.restore(export, options).await, *dry_run).context(FAILED)?;
+        print_size(app, *dry_run).await
+    })
+    .await
+}
+
+/// Runs `stage` on the files, with a progress bar.
+fn read(files: &[PathBuf], stage: impl FnOnce(&[Input]) -> Result<Staged>) -> Result<Staged> {
     let sizes = files.iter().map(|file| std::fs::metadata(file).map_or(0, |file| file.len()));
     let progress = ProgressBar::new(sizes.sum()).with_finish(ProgressFinish::AndClear);
     progress.set_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?);
-    let opened = files
-        .iter()
-        .map(|file| read::open(file, &file.display().to_string(), &config, &progress))
-        .collect::<Result<Vec<_>>>()
-        .context("nothing was imported")?;
+    let open = |file: &PathBuf| {
+        let progress = progress.clone();
+        Ok(Input::file(file, &file.display().to_string())?.with_progress(move |bytes| progress.inc(bytes)))
+    };
+    stage(&files.iter().map(open).collect::<Result<Vec<_>>>()?)
+}
 
-    super::with_app(config, TextSearch::Never, async |app| {
-        let options = ImportOptions { replace: *replace, force: *force, dry_run: *dry_run };
-        let summary = app.catalog.import(opened.into_iter().flatten(), options).await.context("nothing was imported");
-        progress.finish_and_clear();
-        println!("{}{}", if *dry_run { "Dry run, nothing is stored. " } else { "" }, summary?);
-        if !dry_run {
-            app.follower.catch_up().await.context("the import is stored, but cannot be read back")?;
-            println!("{}", super::dictionary::indexable_pages(&*app.follower.snapshot()));
-        }
-        Ok(())
-    })
-    .await
+fn print(outcome: Result<Report, ChangeError>, dry_run: bool) -> Result<(), ChangeError> {
+    match &outcome {
+        Ok(report) => println!("{}{report}", if dry_run { "Dry run, nothing is stored. " } else { "" }),
+        Err(ChangeError::NeedsForce(report)) => println!("Refused, nothing is stored. {report}"),
+        Err(_) => {}
+    }
+    outcome.map(drop)
+}
+
+async fn print_size(app: &App, dry_run: bool) -> Result<()> {
+    if !dry_run {
+        app.follower.catch_up().await.context("the change is stored, but cannot be read back")?;
+        println!("{}", super::dictionary::indexable_pages(&*app.follower.snapshot()));
+    }
+    Ok(())
 }

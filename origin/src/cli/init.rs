@@ -5,10 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use indicatif::ProgressBar;
 
 use crate::catalog::propose::{Proposal, propose};
-use crate::catalog::read::{self, Source};
+use crate::catalog::read::{self, Input};
 use crate::config::Config;
 use crate::model::{Item, Record};
 
@@ -47,8 +46,8 @@ pub fn run(config: &Path, options: &Options) -> Result<()> {
         variables.extend(flag.clone().map(|value| (format!("FACETGATE_IMPORT__{key}"), value)));
     }
     let settings = Config::parse(&Proposal::default().to_string(), config, variables.clone())?;
-    let source = Source::file(from, &from.display().to_string())?;
-    let proposal = propose(&source, &settings.import).map_err(|error| {
+    let input = Input::file(from, &from.display().to_string())?;
+    let proposal = propose(&input, &settings.import).map_err(|error| {
         // There is no file yet in which to change the setting that a message names.
         let message = format!("{error:#}");
         let flag = ["encoding", "sheet"].into_iter().find(|key| message.contains(&format!("`import.{key}`")));
@@ -63,7 +62,7 @@ pub fn run(config: &Path, options: &Options) -> Result<()> {
     println!("  id:        {}", proposal.column("id").unwrap_or("id"));
     println!("  languages: {}", proposed.site.languages.join(", "));
     println!("  facets:    {}", if facets.is_empty() { "none".into() } else { facets.join(", ") });
-    match rehearse(source, &proposed) {
+    match rehearse(&input, &proposed) {
         Ok(items) => println!("It reads {items} items. Look it over, then run: {import} {}", from.display()),
         Err(error) => eprintln!("warning: the file will not import yet: {error:#}"),
     }
@@ -77,11 +76,11 @@ fn create(path: &Path, text: &str) -> Result<()> {
 }
 
 /// Counts the items, with the checks of an import that need no database.
-fn rehearse(source: Source, config: &Config) -> Result<usize> {
+fn rehearse(input: &Input, config: &Config) -> Result<usize> {
     let mut ids = HashSet::new();
-    for located in read::records(source, config, &ProgressBar::hidden())? {
+    for located in read::records(input, config)? {
         let located = located?;
-        if let Record::Item(item) = located.record {
+        if let (Record::Item(item), false) = (located.record, located.is_unlisted) {
             let Item { id, facets, .. } = item.validated().with_context(|| located.place.to_string())?;
             if let Some(name) = facets.keys().find(|name| config.facets.iter().all(|facet| facet.name != **name)) {
                 bail!("{}: `{name}` cannot be a facet of this site; rename it in the file", located.place);

@@ -24,6 +24,7 @@ use tracing_subscriber::EnvFilter;
 use crate::app::App;
 use crate::config::Config;
 use crate::follow::TextSearch;
+use crate::store::IfMissing;
 
 #[derive(Parser)]
 #[command(name = "facetgate", version, about)]
@@ -45,6 +46,8 @@ enum Command {
     Import(import::Options),
     /// Print the whole catalog, counts included, as JSON Lines
     Export,
+    /// Make the catalog exactly what an export holds
+    Restore(import::RestoreOptions),
     /// Run the origin
     Serve,
     /// Succeed if the origin on this machine is ready
@@ -107,7 +110,8 @@ async fn run(command: Command, config: &Path) -> Result<()> {
     match command {
         Command::Demo => sample::demo().await,
         Command::Init(options) => init::run(config, &options),
-        Command::Import(options) => import::run(config, &options).await,
+        Command::Import(options) => import::import(config, &options).await,
+        Command::Restore(options) => import::restore(config, &options).await,
         Command::Export => export::run(config).await,
         Command::Serve => serve::run(Config::load(config)?).await,
         Command::Ready => ready::run(config).await,
@@ -130,7 +134,7 @@ async fn with_app<T>(
     text_search: TextSearch,
     command: impl AsyncFnOnce(&Arc<App>) -> Result<T>,
 ) -> Result<T> {
-    let app = App::open(config, text_search).await?;
+    let app = App::open(config, text_search, IfMissing::Create).await?;
     let outcome = command(&app).await;
     app.catalog.store.close().await;
     outcome
@@ -146,6 +150,7 @@ async fn reindex(config: &Path) -> Result<()> {
         let leader = app.leader.as_ref().context(
             "there is no search server to reindex; set `search.url`. The embedded index is built at every start",
         )?;
+        app.claim_site().await?;
         app.follower.catch_up().await?;
         leader.reindex().await.context("the live index is unchanged; check `search.url` and the server's log")?;
         println!("Indexed {} items.", app.follower.snapshot().live.len());

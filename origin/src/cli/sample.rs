@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::catalog::{ImportOptions, Located, Place, write_line};
+use crate::catalog::read::{Located, Place};
+use crate::catalog::{ImportOptions, Staged, write_line};
 use crate::config::Config;
 use crate::follow::TextSearch;
 use crate::sample::{LANGUAGES, Sample};
@@ -55,8 +56,8 @@ pub async fn demo() -> Result<()> {
             let records = sample
                 .records(ITEMS, SEED)
                 .zip(1..)
-                .map(|(record, line)| Ok(Located { record, place: Place { file: "sample".into(), line } }));
-            app.catalog.import(records, ImportOptions::default()).await?;
+                .map(|(record, line)| Ok(Located::whole(record, Place { file: "sample".into(), line })));
+            app.catalog.import(Staged::records(records)?, ImportOptions::default()).await?;
         }
         Ok(())
     })

@@ -10,6 +10,7 @@ use crate::app::App;
 use crate::config::Config;
 use crate::follow::TextSearch;
 use crate::http::{bind, public, serve_admin};
+use crate::store::IfMissing;
 
 pub async fn run(config: Config) -> Result<()> {
     let started = Instant::now();
@@ -19,7 +20,7 @@ pub async fn run(config: Config) -> Result<()> {
     let text_search = if config.search.url.is_some() { TextSearch::WhileSmall } else { TextSearch::Always };
     let admin_listener = bind(config.admin.listen, "admin.listen")?;
     let admin_address = admin_listener.local_addr()?;
-    let app = App::open(config, text_search).await?;
+    let app = App::open(config, text_search, IfMissing::Create).await?;
     let stop = CancellationToken::new();
     let admin = tokio::spawn(serve_admin(admin_listener, app.clone(), stop.clone()));
 

@@ -10,8 +10,7 @@ use crate::backend::{Cause, Unavailable};
 use crate::store::Store;
 
 const QUEUE: usize = 8192;
-/// From the request's arrival. These calls have no breaker: an import holds the write lock for a long
-/// time, and that must not stop cards from being read.
+/// From the request's arrival. These calls have no breaker, so that failing writes do not stop cards being read.
 const DEADLINE: Duration = Duration::from_millis(1300);
 
 /// Dropping the sender says that the commit failed.

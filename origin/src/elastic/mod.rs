@@ -16,7 +16,7 @@ pub use sync::{Marker, Sync};
 
 use crate::backend::Backend;
 use crate::config::Config;
-use crate::digest::digest;
+use crate::digest::Digest;
 use crate::metrics::Metrics;
 use crate::snapshot::Snapshot;
 
@@ -37,8 +37,8 @@ impl Elastic {
     pub fn new(config: &Config, metrics: &Arc<Metrics>) -> Result<Option<Self>> {
         let Some(url) = &config.search.url else { return Ok(None) };
         let rules = config.rules();
-        let facets: Vec<_> = rules.facets.iter().map(|facet| &facet.name).collect();
-        let shape = digest((&rules.languages, facets)) as u32;
+        let facets = rules.facets.iter().map(|facet| &facet.name);
+        let shape = Digest::new().texts(&rules.languages).texts(facets).finish() as u32;
         Ok(Some(Self {
             client: Client::new(url, &config.search)?,
             backend: Backend::new("search", CONCURRENCY, metrics),

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use super::Elastic;
 use super::client::Refusal;
 use super::document::{COUNTED_FIELDS, document, index_definition};
+use crate::digest::Digest;
 use crate::model::Slot;
 use crate::snapshot::Snapshot;
 use crate::store::{Stamp, Store};
@@ -25,7 +26,7 @@ const BATCH: usize = 500;
 const BULK_BYTES: usize = 4 << 20;
 
 /// What the index holds. It lives in the database, so any instance can carry on from it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Marker {
     pub revision: i64,
     pub stamp: Stamp,
@@ -48,6 +49,17 @@ impl Marker {
             edition: rand::random(),
             in_doubt: false,
         }
+    }
+
+    pub fn add_to(&self, digest: Digest) -> Digest {
+        let Self { revision, stamp, schedule_mark, count_sequence, edition, in_doubt } = *self;
+        digest
+            .number(revision)
+            .number(stamp)
+            .number(schedule_mark)
+            .number(count_sequence)
+            .number(edition)
+            .number(in_doubt)
     }
 
     /// Whether the index has everything in `snapshot` but the latest counts.

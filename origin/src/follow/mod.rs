@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use arc_swap::ArcSwap;
+use facetgate_shared::route::Lexicon;
 pub use lead::Leader;
 use load::Loaded;
 use roaring::RoaringBitmap;
@@ -49,7 +50,9 @@ impl View {
 
     /// Whether what this view lacks is certainly not a page.
     pub fn is_sure(&self, now: Instant) -> bool {
-        !self.superseded && self.confirmed_at.is_some_and(|at| now < at + SURE_FOR)
+        // A guard needs no catalog. A served site without one has probably opened the wrong database.
+        let has_catalog = self.snapshot.has_had_items || self.snapshot.values.names.rules().guard.is_some();
+        has_catalog && !self.superseded && self.confirmed_at.is_some_and(|at| now < at + SURE_FOR)
     }
 }
 

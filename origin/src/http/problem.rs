@@ -8,7 +8,7 @@ use facetgate_shared::protocol::PROBLEM_TYPE;
 use serde::Serialize;
 
 use crate::backend::Unavailable;
-use crate::catalog::EditError;
+use crate::catalog::ChangeError;
 use crate::model::Invalid;
 
 /// An error, as in RFC 9457.
@@ -68,12 +68,17 @@ impl From<Unavailable> for Problem {
     }
 }
 
-impl From<EditError> for Problem {
-    fn from(error: EditError) -> Self {
-        match error {
-            EditError::Invalid(invalid) => invalid.into(),
-            EditError::Store(error) => error.into(),
-        }
+impl From<ChangeError> for Problem {
+    fn from(error: ChangeError) -> Self {
+        let status = match error {
+            ChangeError::Invalid(_) | ChangeError::Refused(_) | ChangeError::NeedsForce(_) => {
+                StatusCode::UNPROCESSABLE_ENTITY
+            }
+            ChangeError::NoItem | ChangeError::NoValue | ChangeError::NoFacet(_) => StatusCode::NOT_FOUND,
+            ChangeError::Conflict(_) | ChangeError::Outdated(_) => StatusCode::PRECONDITION_FAILED,
+            ChangeError::Store(error) => return error.into(),
+        };
+        Self::new(status, error.to_string())
     }
 }
 

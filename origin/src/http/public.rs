@@ -22,9 +22,10 @@ use tokio_util::sync::CancellationToken;
 use super::problem::Problem;
 use super::reply::{self, IMMUTABLE, LIFETIME, REVALIDATE, VERDICT};
 use crate::app::App;
+use crate::model::Item;
 use crate::search::Class;
 use crate::site::{Answer, Body, Encoding, Visit};
-use crate::store::Kind;
+use crate::store::CountKind;
 
 const DICTIONARY: HeaderName = HeaderName::from_static(protocol::DICTIONARY_HEADER);
 const SECRET: HeaderName = HeaderName::from_static(protocol::SECRET_HEADER);
@@ -186,16 +187,16 @@ impl Public {
         let counter =
             percent_encoding::percent_decode_str(&path[COUNT_PREFIX.len()..]).decode_utf8().unwrap_or_default();
         let not_found = |detail| Problem::new(StatusCode::NOT_FOUND, detail).into_response();
-        match Kind::split(&counter) {
+        match CountKind::split(&counter) {
             None => not_found("count with POST /api/count/views/{id} or /api/count/uses/{id}"),
             Some((_, id)) if snapshot.slot(id).is_none() => {
-                if visit.view.is_sure(visit.now) {
+                if visit.view.is_sure(visit.now) || Item::check_id(id).is_err() {
                     not_found("no such item")
                 } else {
                     self.unavailable(visit)
                 }
             }
-            Some((kind, id)) => match self.app.counters.record(&snapshot.site, kind, id).await {
+            Some((kind, id)) => match self.app.catalog.counters.record(&snapshot.site, kind, id).await {
                 Ok(()) => (StatusCode::NO_CONTENT, [(header::CACHE_CONTROL, "no-store")]).into_response(),
                 Err(_) => self.unavailable(visit),
             },

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Invalid, Keywords, Moment, Text, Value, lenient};
+use super::{Edits, Invalid, Keywords, Moment, Text, Value, lenient};
 
 /// An item's number in the store and in every index. A deleted item's slot is given out again.
 pub type Slot = u32;
@@ -18,7 +18,7 @@ const MAX_PINS: usize = 100;
 /// Keeps every score a whole number in the 32-bit floats of a search server.
 pub const MAX_BOOST: i64 = 1_000_000;
 /// The largest whole number that every JSON reader keeps exactly.
-const MAX_COUNT: i64 = (1 << 53) - 1;
+pub const MAX_COUNT: i64 = (1 << 53) - 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -45,8 +45,6 @@ pub struct Item {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub published: Option<Moment>,
 
-    // Merchandising. Where a record omits one of these the stored one stays, so that a nightly
-    // import does not undo an operator's work.
     /// Added to the score; ten points are worth a doubling of popularity.
     #[serde(default, deserialize_with = "lenient::whole_number", skip_serializing_if = "Option::is_none")]
     pub boost: Option<i64>,
@@ -64,7 +62,15 @@ pub struct Item {
     pub views: Option<i64>,
     #[serde(default, deserialize_with = "lenient::whole_number", skip_serializing_if = "Option::is_none")]
     pub uses: Option<i64>,
+
+    /// Only in exports. Like the counts, it is stored apart from the record.
+    #[serde(default, skip_serializing_if = "Edits::is_empty")]
+    #[schema(ignore)]
+    pub edits: Edits,
 }
+
+/// The values of an item or a pin, as text, by facet.
+pub type Facets = IndexMap<String, Vec<String>>;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -92,13 +98,22 @@ pub struct Pin {
     pub period: Period,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     pub views: i64,
     pub uses: i64,
 }
 
 impl Counts {
+    pub fn exceeds(self, other: Self) -> bool {
+        self.views > other.views || self.uses > other.uses
+    }
+
+    /// The larger of each count.
+    pub fn at_least(self, other: Self) -> Self {
+        Self { views: self.views.max(other.views), uses: self.uses.max(other.uses) }
+    }
+
     /// `floor(10 × log2(1 + views + 5 × uses))`.
     pub fn popularity(self) -> i32 {
         (10.0 * (1.0 + self.views as f64 + 5.0 * self.uses as f64).log2()).floor() as i32
@@ -121,9 +136,32 @@ impl Period {
 }
 
 impl Item {
+    /// The keys that stay as they are stored where a whole record omits them.
+    pub const MERCHANDISING: [&str; 4] = ["boost", "boost_period", "pins", "withdrawn"];
+
     /// The title for a reader of `language`; the id where there is none.
     pub fn title_in(&self, language: &str, fallback: &str) -> &str {
         self.title.as_ref().and_then(|title| title.get(language, fallback)).unwrap_or(&self.id)
+    }
+
+    /// The facets of its values and of its pins.
+    pub fn facet_names(&self) -> impl Iterator<Item = &str> {
+        let pinned = self.pins.iter().flatten().flat_map(|pin| pin.facets.keys());
+        self.facets.keys().chain(pinned).map(String::as_str)
+    }
+
+    pub fn to_record(&self) -> String {
+        serde_json::to_string(self).expect("an item is JSON")
+    }
+
+    /// Whether the stored `record` is of a withdrawn item. Only a record that has the word is parsed.
+    pub fn is_withdrawn(record: &str) -> bool {
+        #[derive(Deserialize)]
+        struct Flag {
+            withdrawn: Option<bool>,
+        }
+        record.contains("withdrawn")
+            && serde_json::from_str(record).is_ok_and(|flag: Flag| flag.withdrawn == Some(true))
     }
 
     pub fn check_id(id: &str) -> Result<(), Invalid> {
@@ -158,13 +196,21 @@ impl Item {
         Ok(self)
     }
 
-    /// Takes the merchandising that this record omits from `stored`, and drops what says nothing.
-    pub fn inherit(&mut self, stored: Option<&Item>) {
-        self.boost = self.boost.or(stored.and_then(|item| item.boost)).filter(|&boost| boost != 0);
-        self.boost_period =
-            self.boost_period.or(stored.and_then(|item| item.boost_period)).filter(|period| !period.is_always());
-        self.pins = self.pins.take().or_else(|| stored?.pins.clone()).filter(|pins| !pins.is_empty());
-        self.withdrawn = self.withdrawn.or(stored.and_then(|item| item.withdrawn)).filter(|&withdrawn| withdrawn);
+    /// Removes merchandising that says "none", such as a boost of 0, and returns the names of those keys.
+    pub fn take_neutral_keys(&mut self) -> Vec<&'static str> {
+        let taken = [
+            ("boost", self.boost.take_if(|boost| *boost == 0).is_some()),
+            ("boost_period", self.boost_period.take_if(|period| period.is_always()).is_some()),
+            ("pins", self.pins.take_if(|pins| pins.is_empty()).is_some()),
+            ("withdrawn", self.withdrawn.take_if(|withdrawn| !*withdrawn).is_some()),
+        ];
+        taken.into_iter().filter_map(|(key, is_taken)| is_taken.then_some(key)).collect()
+    }
+
+    /// The record as an export or the admin API shows it.
+    pub fn with_counts(self, Counts { views, uses }: Counts) -> Self {
+        let [views, uses] = [views, uses].map(|count| Some(count.min(MAX_COUNT)));
+        Self { boost: self.boost.or(Some(0)), views, uses, ..self }
     }
 
     /// Moves the counts out of the record: they are stored apart.
@@ -174,12 +220,12 @@ impl Item {
 }
 
 /// Folds the facets' names, trims their values, and drops empty and repeated values.
-fn tidy_facets(facets: IndexMap<String, Vec<String>>, key: &str) -> Result<IndexMap<String, Vec<String>>, Invalid> {
+fn tidy_facets(facets: Facets, key: &str) -> Result<Facets, Invalid> {
     let count: usize = facets.values().map(Vec::len).sum();
     Invalid::unless(count <= MAX_VALUES, key, || {
         format!("{count} values are too many; an item can have {MAX_VALUES}")
     })?;
-    let mut tidy = IndexMap::<String, Vec<String>>::with_capacity(facets.len());
+    let mut tidy = Facets::with_capacity(facets.len());
     for (name, values) in facets {
         let kept = values.iter().map(|value| value.trim()).filter(|value| !value.is_empty());
         tidy.entry(fold(name.trim()).into_owned()).or_default().extend(kept.map(str::to_owned));

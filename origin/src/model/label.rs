@@ -3,9 +3,7 @@
 use facetgate_shared::slug::{fold, is_url_name, slugify};
 use serde::{Deserialize, Serialize};
 
-use super::{Invalid, Text, Value, lenient};
-
-const MAX_ALIASES: usize = 100;
+use super::{Edits, Invalid, Object, Text, Value, lenient};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -23,9 +21,29 @@ pub struct Label {
     /// Other names that redirect to the slug. If omitted, the stored ones stay.
     #[serde(default, deserialize_with = "lenient::optional_list", skip_serializing_if = "Option::is_none")]
     pub aliases: Option<Vec<String>>,
+
+    /// Only in exports: those of the aliases that were once the slug, and that no record can take away.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(ignore)]
+    pub former_slugs: Vec<String>,
+    /// Only in exports.
+    #[serde(default, skip_serializing_if = "Edits::is_empty")]
+    #[schema(ignore)]
+    pub edits: Edits,
 }
 
 impl Label {
+    /// Former slugs do not count.
+    pub const MAX_ALIASES: usize = 100;
+
+    pub fn matches(object: &Object) -> bool {
+        object.contains_key("facet") && !object.contains_key("id")
+    }
+
+    pub fn too_many_aliases() -> Invalid {
+        Invalid::new("aliases", format!("a value can have {} at most", Self::MAX_ALIASES))
+    }
+
     /// Checks the limits, and folds the names.
     pub fn validated(mut self) -> Result<Self, Invalid> {
         self.facet = fold(self.facet.trim()).into_owned();
@@ -33,13 +51,8 @@ impl Label {
         self.value = self.value.trim().to_owned();
         Value::check_text(&self.value, "value")?;
         self.slug = self.slug.filter(|slug| !slug.trim().is_empty()).map(|slug| url_name(&slug, "slug")).transpose()?;
-        if let Some(aliases) = &mut self.aliases {
-            Invalid::unless(aliases.len() <= MAX_ALIASES, "aliases", || {
-                format!("a value can have {MAX_ALIASES} at most")
-            })?;
-            for alias in aliases {
-                *alias = url_name(alias, "aliases")?;
-            }
+        for alias in self.aliases.iter_mut().flatten().chain(&mut self.former_slugs) {
+            *alias = url_name(alias, "aliases")?;
         }
         Ok(self)
     }

@@ -1,21 +1,27 @@
 //! The records of a catalog, and their limits.
 
+mod edits;
 mod item;
 mod label;
 mod lenient;
 mod moment;
+mod removed;
 mod text;
 mod vocabulary;
 
-pub use item::{Counts, Item, MAX_BOOST, Period, Pin, Slot};
+pub use edits::Edits;
+pub use item::{Counts, Facets, Item, MAX_BOOST, MAX_COUNT, Period, Pin, Slot};
 pub use label::Label;
 pub use lenient::list;
 pub use moment::Moment;
+pub use removed::{Removal, Removed};
 pub use text::{Borrowed, Keywords, Text, language_key};
 pub use vocabulary::{Value, Vocabulary};
 
 /// The largest record, as JSON.
 pub const MAX_RECORD_BYTES: usize = 1024 * 1024;
+
+pub type Object = serde_json::Map<String, serde_json::Value>;
 
 /// One line of an import or export.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
@@ -23,6 +29,7 @@ pub const MAX_RECORD_BYTES: usize = 1024 * 1024;
 pub enum Record {
     Item(Box<Item>),
     Label(Label),
+    Removed(Box<Removed>),
 }
 
 /// What is wrong with a record, and how to mend it.
@@ -36,6 +43,11 @@ pub struct Invalid {
 impl Invalid {
     pub fn new(key: impl Into<String>, problem: impl Into<String>) -> Self {
         Self { key: key.into(), problem: problem.into() }
+    }
+
+    /// A record may repeat what its URL says, but not contradict it.
+    pub fn unless_as_in_url(agrees: bool, key: &str, in_url: &str) -> Result<(), Self> {
+        Self::unless(agrees, key, || format!("the URL says `{in_url}`; make the two agree, or leave this out"))
     }
 
     /// `Ok` if `holds`; the message is built only otherwise.
@@ -53,13 +65,26 @@ pub fn from_json<T: serde::de::DeserializeOwned>(json: serde_json::Value) -> Res
     })
 }
 
+pub fn to_object(record: &impl serde::Serialize) -> Object {
+    match serde_json::to_value(record) {
+        Ok(serde_json::Value::Object(object)) => object,
+        _ => unreachable!("every record is a JSON object"),
+    }
+}
+
 impl Record {
-    /// A record with `facet` and no `id` is a label.
-    pub fn from_json(json: serde_json::Value) -> Result<Self, Invalid> {
-        if json.get("facet").is_some() && json.get("id").is_none() {
-            from_json(json).map(Self::Label)
+    /// Whether `object` is a label or a removed item, neither of which has an `id`.
+    pub fn is_other_than_item(object: &Object) -> bool {
+        Label::matches(object) || Removed::matches(object)
+    }
+
+    pub fn from_object(object: Object) -> Result<Self, Invalid> {
+        if Label::matches(&object) {
+            from_json(object.into()).map(Self::Label)
+        } else if Removed::matches(&object) {
+            Removed::from_object(object).map(|removed| Self::Removed(removed.into()))
         } else {
-            from_json(json).map(Self::Item)
+            from_json(object.into()).map(Self::Item)
         }
     }
 }

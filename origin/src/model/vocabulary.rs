@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use facetgate_shared::route::ValueId;
-use facetgate_shared::slug::fold;
+use facetgate_shared::slug::{fold, slugify};
 use serde::{Deserialize, Serialize};
 
-use super::{Invalid, Label, Text};
+use super::{Edits, Invalid, Label, Text};
 
 /// A value as it is stored. It outlives its last item, so that it keeps its slug.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +24,8 @@ pub struct Value {
     /// The revision in which the slug last changed.
     #[serde(default)]
     pub renamed: i64,
+    #[serde(default, skip_serializing_if = "Edits::is_empty")]
+    pub edits: Edits,
 }
 
 impl Value {
@@ -60,7 +62,20 @@ impl Value {
             slug: Some(self.slug.clone()),
             label: self.label.clone(),
             aliases: Some(self.other_names()).filter(|names| !names.is_empty()),
+            ..Label::default()
         }
+    }
+
+    /// With all that a restore needs. It takes the slug made from the text as a former one without being told.
+    pub fn to_exported_label(&self) -> Label {
+        let is_evident = self.former_slugs == [slugify(&self.text)];
+        let former_slugs = if is_evident { Vec::new() } else { self.former_slugs.clone() };
+        Label { former_slugs, edits: self.edits.clone(), ..self.to_label() }
+    }
+
+    /// The aliases that count toward [`Label::MAX_ALIASES`].
+    pub fn chosen_aliases(&self) -> usize {
+        self.aliases.iter().filter(|alias| !self.former_slugs.contains(alias)).count()
     }
 }
 

@@ -8,6 +8,7 @@
 //!
 //! `rediss` in place of `redis` turns on TLS.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
@@ -15,23 +16,24 @@ use redis::aio::{ConnectionLike, MultiplexedConnection};
 use redis::cluster::ClusterClient;
 use redis::cluster_async::ClusterConnection;
 use redis::io::tcp::TcpSettings;
-use redis::{
-    AsyncConnectionConfig, Client, Cmd, ConnectionAddr, ConnectionInfo, IntoConnectionInfo, Pipeline, RedisFuture,
-    Value,
-};
+use redis::{AsyncConnectionConfig, Client, Cmd, ConnectionInfo, IntoConnectionInfo, Pipeline, RedisFuture, Value};
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(2);
+use super::sentinel::Sentinels;
+
+pub(super) const CONNECT_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub(super) enum Servers {
     Single(ConnectionInfo),
-    Sentinel { sentinels: Vec<ConnectionInfo>, name: String },
+    Sentinel(Arc<Sentinels>),
     Cluster(Vec<ConnectionInfo>),
 }
 
 #[derive(Clone)]
 pub(super) enum Connection {
     Node(MultiplexedConnection),
+    /// To the server that the Sentinels named as the primary, which has this address.
+    Primary(MultiplexedConnection, Arc<str>),
     Cluster(ClusterConnection),
 }
 
@@ -57,7 +59,7 @@ impl Servers {
             .collect::<Option<_>>()?;
         match shape {
             "cluster" => Some(Self::Cluster(nodes)),
-            _ => Some(Self::Sentinel { sentinels: nodes, name: name.filter(|name| !name.is_empty())?.to_owned() }),
+            _ => Some(Self::Sentinel(Arc::new(Sentinels::new(nodes, name.filter(|name| !name.is_empty())?)))),
         }
     }
 
@@ -65,10 +67,7 @@ impl Servers {
         let connect = async {
             Ok(match self {
                 Self::Single(server) => Connection::Node(open(server).await?),
-                Self::Sentinel { sentinels, name } => {
-                    let asked = sentinels.into_iter().map(|sentinel| Box::pin(open_primary(sentinel, &name)));
-                    Connection::Node(futures_util::future::select_ok(asked).await?.0)
-                }
+                Self::Sentinel(sentinels) => sentinels.connect().await?,
                 Self::Cluster(nodes) => {
                     // A few quick retries follow a slot that moved. Our scripts are safe to send twice.
                     let builder = ClusterClient::builder(nodes).retries(2).min_retry_wait(5).max_retry_wait(20);
@@ -83,44 +82,16 @@ impl Servers {
     }
 }
 
-async fn open(server: ConnectionInfo) -> Result<MultiplexedConnection> {
+pub(super) async fn open(server: ConnectionInfo) -> Result<MultiplexedConnection> {
     // Every call has a deadline of its own.
     let settings = AsyncConnectionConfig::new().set_response_timeout(None).set_connection_timeout(Some(CONNECT_LIMIT));
     Ok(Client::open(server)?.get_multiplexed_async_connection_with_config(&settings).await?)
 }
 
-/// The library asks Sentinels one after another, so one that hangs would hide the rest.
-async fn open_primary(sentinel: ConnectionInfo, name: &str) -> Result<MultiplexedConnection> {
-    let mut asked = open(sentinel.clone().set_redis_settings(Default::default())).await?;
-    let mut question = redis::cmd("SENTINEL");
-    question.arg("get-master-addr-by-name").arg(name);
-    let (host, port): (String, u16) = match question.query_async(&mut asked).await {
-        // A Sentinel may have the primary's password, or none.
-        Err(error) if error.code() == Some("NOAUTH") => {
-            let settings = sentinel.redis_settings().clone().set_db(0);
-            question.query_async(&mut open(sentinel.clone().set_redis_settings(settings)).await?).await?
-        }
-        answer => answer.with_context(|| format!("the Sentinel does not know `{name}`"))?,
-    };
-    let address = match sentinel.addr().clone() {
-        ConnectionAddr::TcpTls { insecure, tls_params, .. } => {
-            ConnectionAddr::TcpTls { host, port, insecure, tls_params }
-        }
-        _ => ConnectionAddr::Tcp(host, port),
-    };
-    let mut primary = open(sentinel.set_addr(address)).await?;
-    let role: Vec<Value> = redis::cmd("ROLE").query_async(&mut primary).await?;
-    anyhow::ensure!(
-        role.first() == Some(&Value::BulkString(b"master".to_vec())),
-        "the Sentinel names a server that is no longer the primary"
-    );
-    Ok(primary)
-}
-
 impl ConnectionLike for Connection {
     fn req_packed_command<'a>(&'a mut self, command: &'a Cmd) -> RedisFuture<'a, Value> {
         match self {
-            Self::Node(node) => node.req_packed_command(command),
+            Self::Node(node) | Self::Primary(node, _) => node.req_packed_command(command),
             Self::Cluster(cluster) => cluster.req_packed_command(command),
         }
     }
@@ -132,20 +103,25 @@ impl ConnectionLike for Connection {
         count: usize,
     ) -> RedisFuture<'a, Vec<Value>> {
         match self {
-            Self::Node(node) => node.req_packed_commands(commands, offset, count),
+            Self::Node(node) | Self::Primary(node, _) => node.req_packed_commands(commands, offset, count),
             Self::Cluster(cluster) => cluster.req_packed_commands(commands, offset, count),
         }
     }
 
     fn get_db(&self) -> i64 {
         match self {
-            Self::Node(node) => node.get_db(),
+            Self::Node(node) | Self::Primary(node, _) => node.get_db(),
             Self::Cluster(cluster) => cluster.get_db(),
         }
     }
 }
 
 impl Connection {
+    /// `None` unless Sentinels named the server.
+    pub fn primary_address(&self) -> Option<&str> {
+        if let Self::Primary(_, address) = self { Some(address) } else { None }
+    }
+
     /// `EVAL` rather than `EVALSHA`: loading a script goes to every node of a Cluster, and fails while one is down.
     pub async fn eval<T: redis::FromRedisValue>(
         mut self,

@@ -3,12 +3,14 @@
 mod connect;
 mod counters;
 mod entries;
+mod sentinel;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use connect::{Connection, Servers};
+pub use counters::{CounterReading, CounterSet, FlushedThrough, INCREMENT_DEADLINE};
 pub use entries::{Claim, LOCK_LEASE, Lock};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};

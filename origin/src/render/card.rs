@@ -14,7 +14,7 @@ use super::fragment::{Blank, Fragment};
 use super::view::ItemView;
 use crate::cache::{Rendered, Version, Weigh};
 use crate::cards::Card;
-use crate::digest::digest;
+use crate::digest::Digest;
 use crate::metrics::Metrics;
 use crate::model::Slot;
 use crate::snapshot::Snapshot;
@@ -91,7 +91,7 @@ impl CardFragments {
 
 /// Of the item and of the labels.
 fn version(snapshot: &Snapshot, slot: Slot) -> Version {
-    digest((snapshot.entries[slot].stamp, snapshot.values.stamp))
+    Digest::new().number(snapshot.entries[slot].stamp).number(snapshot.values.stamp).finish()
 }
 
 impl Renderer {

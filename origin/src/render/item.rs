@@ -15,7 +15,7 @@ use super::view::ItemView;
 use crate::cards::Shown;
 use crate::model::{Counts, Slot};
 use crate::snapshot::Snapshot;
-use crate::store::Kind;
+use crate::store::CountKind;
 
 /// Where the page posts its counts.
 #[derive(serde::Serialize)]
@@ -47,12 +47,12 @@ impl Renderer {
     }
 
     pub(super) fn item_body(&self, view: &ItemView, counts: Counts, language: LanguageId) -> Result<String> {
-        let beacon = |kind: Kind| {
+        let beacon = |kind: CountKind| {
             let mut url = [COUNT_PREFIX, kind.name(), "/"].concat();
             push_escaped(&mut url, view.id);
             url
         };
-        let beacons = Beacons { view: beacon(Kind::Views), r#use: beacon(Kind::Uses) };
+        let beacons = Beacons { view: beacon(CountKind::Views), r#use: beacon(CountKind::Uses) };
         let own = context! {
             item => Value::from(Serde(view)),
             views => counts.views,

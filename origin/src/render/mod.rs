@@ -30,7 +30,7 @@ pub use listing::ListingPage;
 pub use theme::{Theme, environment};
 
 use crate::config::Config;
-use crate::digest::digest;
+use crate::digest::Digest;
 use crate::snapshot::Values;
 
 pub struct Renderer {
@@ -72,9 +72,9 @@ impl Renderer {
 
     /// A hash of what shapes the dictionary file beside the catalog and its rules.
     pub fn dictionary_seed(&self, config: &Config) -> u64 {
-        self.notices.iter().fold(config.edge.dictionary_kb as u64, |seed, notice| {
-            digest((seed, &notice.before, &notice.offer, &notice.after))
-        })
+        let texts = self.notices.iter().flat_map(|notice| [&notice.before, &notice.offer, &notice.after]);
+        let budget = Digest::new().number(config.edge.dictionary_kb as u64);
+        texts.fold(budget, |digest, text| digest.text(text)).finish()
     }
 
     fn labels(&self, values: &Values, language: LanguageId) -> Arc<Labels> {

@@ -12,7 +12,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 
 use super::fragment::write_html;
 use crate::decode;
-use crate::digest::digest;
+use crate::digest::Digest;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/theme");
 const FOLDERS: [&str; 3] = ["templates", "assets", "wording"];
@@ -60,7 +60,8 @@ impl Theme {
                 .entry("style.css".into())
                 .and_modify(|style| *style = [style, &b"\n"[..], custom.as_bytes()].concat().into());
         }
-        theme.asset_version = format!("{:08x}", digest(&theme.assets) as u32);
+        let digest = theme.assets.iter().fold(Digest::new(), |digest, (name, bytes)| digest.text(name).bytes(bytes));
+        theme.asset_version = format!("{:08x}", digest.finish() as u32);
         Ok(theme)
     }
 

@@ -20,7 +20,7 @@ use tokio::sync::Semaphore;
 use crate::backend::{Cause, Unavailable};
 use crate::cache::{Cache, Sharing};
 use crate::config::{Config, Engine};
-use crate::digest::digest;
+use crate::digest::Digest;
 use crate::elastic::{Elastic, Marker, WINDOW};
 use crate::metrics::Metrics;
 use crate::redis::Redis;
@@ -160,9 +160,13 @@ impl Search {
         if !wordless {
             key = format!("{key}#{language}#{finder:?}");
         }
+        let version = Digest::new().number(snapshot.version);
         let version = match indexed {
-            Some(marker) => digest((snapshot.version, marker, &self.show, snapshot.names().rules().page_size)),
-            None => digest((snapshot.version, snapshot.head.count_sequence)),
+            Some(marker) => {
+                let shape = self.show.iter().map(|&show| show as u64).fold(version, Digest::number);
+                marker.add_to(shape).number(snapshot.names().rules().page_size).finish()
+            }
+            None => version.number(snapshot.head.count_sequence).finish(),
         };
         let redis = self.redis.as_ref().filter(|_| wordless && indexed.is_some());
         let sharing = redis.map(|redis| Sharing { redis: redis.clone(), namespace: snapshot.namespace.clone() });

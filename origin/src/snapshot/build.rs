@@ -9,9 +9,9 @@ use roaring::RoaringBitmap;
 use super::schedule::Plan;
 use super::{Entry, Forward, Snapshot, Values};
 use crate::config::Config;
-use crate::digest::digest;
+use crate::digest::Digest;
 use crate::model::{Counts, Item, Moment, Slot};
-use crate::store::{CountRow, Head, ItemRow};
+use crate::store::{CountRow, Head, ItemRow, site_name};
 use crate::text::Searcher;
 
 /// Of what instances share in Redis. Raise it when a cached type changes.
@@ -39,6 +39,8 @@ impl Builder {
             values: values.clone(),
             text: None,
             live: Default::default(),
+            withdrawn: Default::default(),
+            has_had_items: false,
             entries: Default::default(),
             counts: Default::default(),
             count_sequences: Default::default(),
@@ -71,6 +73,12 @@ impl Builder {
         let slot = row.slot;
         let id = item.map(|item| item.id.as_str());
         self.next.item_hashes = self.next.item_hashes.wrapping_sub(self.item_hash(slot));
+
+        self.next.has_had_items = true;
+        let is_withdrawn = row.id.is_some() && item.is_none();
+        if is_withdrawn != self.next.withdrawn.contains(slot) {
+            *Arc::make_mut(&mut self.next.withdrawn) ^= RoaringBitmap::from([slot]);
+        }
 
         let entry = self.next.entries.get_mut(slot);
         let mut kept_id = entry.id.take();
@@ -110,7 +118,7 @@ impl Builder {
             "" => 0,
             id => {
                 let values = self.next.values_of(slot).flat_map(|(_, values)| values);
-                values.fold(digest((slot, id)), |hash, value| digest((hash, value)))
+                values.fold(Digest::new().number(slot).text(id), Digest::number).finish()
             }
         }
     }
@@ -173,11 +181,12 @@ impl Builder {
             }
         }
         let next = self.next;
-        let fingerprint = digest((next.values.fingerprint, next.item_hashes, seed, next.values.imported_at(&head)));
-        let site = site_name(config, &head);
+        let content = Digest::new().number(next.values.fingerprint).number(next.item_hashes).number(seed);
+        let fingerprint = content.number(next.values.imported_at(&head)).finish();
+        let site = site_name(head.site, config);
         Snapshot {
             head,
-            version: digest((head.stamp, next.schedule_mark())),
+            version: Digest::new().number(head.stamp).number(next.schedule_mark()).finish(),
             fingerprint,
             etag: Compiled::etag_of(fingerprint).into(),
             namespace: format!("{site}:{:08x}:{CACHE_FORMAT}", head.epoch as u32).into(),
@@ -187,9 +196,4 @@ impl Builder {
             ..next
         }
     }
-}
-
-/// The address is part of it, because a staging site often starts as a copy of the live database.
-pub fn site_name(config: &Config, head: &Head) -> String {
-    format!("facetgate-{:012x}", digest((head.site, &config.site.url)) >> 16)
 }

@@ -13,7 +13,7 @@ mod values;
 
 use std::sync::{Arc, OnceLock};
 
-pub use build::{Builder, site_name};
+pub use build::Builder;
 use bytes::Bytes;
 use column::Column;
 use facetgate_shared::dictionary::{Dictionary, Items, Names, list};
@@ -52,6 +52,10 @@ pub struct Snapshot {
 
     /// The slots of the items that are on the site.
     pub live: Arc<Items>,
+    /// The slots of the items that are stored, but on no page.
+    pub withdrawn: Arc<RoaringBitmap>,
+    /// `false` until the first import, and so in a database that a mistyped `store.url` created.
+    pub has_had_items: bool,
     pub entries: Column<Entry>,
     pub counts: Column<Counts>,
     /// The count sequence in which each slot's counts last changed.

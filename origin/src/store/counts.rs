@@ -1,24 +1,29 @@
 //! Adding views and uses: directly, or as the differences of Redis counters.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use anyhow::Result;
-use sqlx::FromRow;
+use sqlx::{AssertSqlSafe, FromRow};
 
 use super::Store;
 use super::session::Session;
-use crate::model::{Counts, Moment, Slot};
+use crate::model::{Counts, MAX_COUNT, Moment, Slot};
+use crate::redis::CounterReading;
 
 /// A generation's marks go once it has been quiet this long beside a newer one.
 const MARK_RETENTION_SECONDS: i64 = 86_400;
+/// A lock that is held for longer than this is probably an import's.
+const LOCK_PATIENCE: Duration = Duration::from_millis(300);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum CountKind {
     Views,
     Uses,
 }
 
-impl Kind {
+impl CountKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Views => "views",
@@ -33,27 +38,29 @@ impl Kind {
     }
 }
 
-/// Redis counters as they stood at one moment.
-#[derive(Debug)]
-pub struct Reading {
-    pub generation: String,
-    /// These are all the counters that changed up to this increment of the generation.
-    pub through: i64,
-    pub counters: Vec<(String, i64)>,
-}
-
 impl Store {
-    /// Adds each amount to its counter. An item that is gone is skipped.
+    /// Adds each amount to its counter, or defers that while an import runs. An item that is gone is skipped.
     pub async fn add_counts(&self, amounts: &[(String, i64)]) -> Result<()> {
-        let mut session = self.begin_write().await?;
+        if !self.deferred.is_in_use.load(Relaxed)
+            && let Ok(locked) = tokio::time::timeout(LOCK_PATIENCE, self.lock_counts()).await
+        {
+            let (mut session, sequence) = locked?;
+            session.add_counts(amounts, sequence).await?;
+            return session.finish().await;
+        }
+        self.defer_counts(amounts).await
+    }
+
+    /// A transaction that holds the lock on all counts, and its number in their sequence.
+    pub(super) async fn lock_counts(&self) -> Result<(Session, i64)> {
+        let mut session = self.pools().begin_write().await?;
         let sequence = session.next_count_sequence().await?;
-        session.add_counts(amounts, sequence).await?;
-        session.finish().await
+        Ok((session, sequence))
     }
 
     /// The increment up to which `generation` has been written back.
     pub async fn flushed_through(&self, generation: &str) -> Result<i64> {
-        let mut session = Session::open(&self.reads).await?;
+        let mut session = self.pools().reading().await?;
         let statement =
             sqlx::query_scalar("SELECT flushed FROM count_generations WHERE generation = $1").bind(generation);
         let flushed = statement.fetch_optional(session.connection()).await?;
@@ -63,10 +70,9 @@ impl Store {
 
     /// Adds `max(0, value − mark)` for each counter and raises its mark, in one transaction. So a
     /// reading that is repeated, late or overtaken adds nothing twice.
-    pub async fn write_back(&self, reading: &Reading) -> Result<()> {
-        let Reading { generation, through, counters } = reading;
-        let mut session = self.begin_write().await?;
-        let sequence = session.next_count_sequence().await?;
+    pub async fn write_back(&self, reading: &CounterReading) -> Result<()> {
+        let CounterReading { generation, through, counters } = reading;
+        let (mut session, sequence) = self.lock_counts().await?;
 
         let sql = "SELECT counter, mark FROM count_marks WHERE generation = $1 AND counter IN {}";
         let rows = session
@@ -124,12 +130,12 @@ impl Session {
         .await
     }
 
-    async fn add_counts(&mut self, amounts: &[(String, i64)], sequence: i64) -> Result<()> {
+    pub(super) async fn add_counts(&mut self, amounts: &[(String, i64)], sequence: i64) -> Result<()> {
         let mut by_id = HashMap::<&str, Counts>::new();
         for (counter, amount) in amounts {
-            match Kind::split(counter) {
-                Some((Kind::Views, id)) => by_id.entry(id).or_default().views += amount,
-                Some((Kind::Uses, id)) => by_id.entry(id).or_default().uses += amount,
+            match CountKind::split(counter) {
+                Some((CountKind::Views, id)) => by_id.entry(id).or_default().views += amount,
+                Some((CountKind::Uses, id)) => by_id.entry(id).or_default().uses += amount,
                 None => {}
             }
         }
@@ -138,8 +144,26 @@ impl Session {
             .select_in("SELECT slot, id FROM items WHERE id IN {}", None, &ids, |statement, id| statement.bind(*id))
             .await?;
         let slots = rows.iter().map(<(i64, String)>::from_row).collect::<Result<Vec<_>, _>>()?;
-        let counts: Vec<_> = slots.iter().map(|(slot, id)| (*slot as Slot, by_id[id.as_str()])).collect();
-        self.put_counts("views = counts.views + excluded.views, uses = counts.uses + excluded.uses", &counts, sequence)
-            .await
+        let counts: Vec<_> =
+            slots.iter().filter_map(|(slot, id)| Some((*slot as Slot, by_id.remove(id.as_str())?))).collect();
+        let update = sums("counts", ["excluded.views", "excluded.uses"]);
+        self.put_counts(&update, &counts, sequence).await?;
+
+        // An item may have been counted just before an import removed it.
+        let update = format!("UPDATE removed_items SET {} WHERE id = $3", sums("removed_items", ["$1", "$2"]));
+        for (id, Counts { views, uses }) in by_id {
+            let statement = sqlx::query(AssertSqlSafe(update.as_str())).bind(views).bind(uses).bind(id);
+            statement.execute(self.connection()).await?;
+        }
+        Ok(())
     }
+}
+
+/// SQL that adds two amounts to a row's views and uses. Each stops at the largest count that an import accepts.
+fn sums(table: &str, [views, uses]: [&str; 2]) -> String {
+    let sum = |column: &str, amount: &str| {
+        let sum = format!("{table}.{column} + {amount}");
+        format!("{column} = CASE WHEN {sum} > {MAX_COUNT} THEN {MAX_COUNT} ELSE {sum} END")
+    };
+    format!("{}, {}", sum("views", views), sum("uses", uses))
 }

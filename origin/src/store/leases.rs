@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::session::Session;
 use super::{Reader, Store};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -71,7 +70,7 @@ impl Store {
     }
 
     async fn change_lease(&self, statement: super::session::Statement<'_>) -> Result<bool> {
-        let mut session = Session::open(&self.writes).await?;
+        let mut session = self.pools().writing().await?;
         let changed = statement.execute(session.connection()).await?.rows_affected() > 0;
         session.finish().await?;
         Ok(changed)

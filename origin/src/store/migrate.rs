@@ -2,29 +2,30 @@
 
 use anyhow::{Result, ensure};
 
+use super::pools::{IfMissing, Pools};
 use super::session::Session;
-use super::{Dialect, Store};
 
 /// Applied in order. A released entry never changes; a new schema is a new entry.
-const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 const VERSION: &str = "SELECT COALESCE(MAX(version), 0) FROM schema_versions";
 
-impl Store {
+impl Pools {
     /// Safe when instances start together: they take turns, and the later ones find nothing to do.
-    pub(super) async fn migrate(&self) -> Result<()> {
+    pub(super) async fn migrate(&self, if_missing: IfMissing) -> Result<()> {
         // Looking first spares a start the wait for an import's write lock.
-        let mut session = Session::open(&self.writes).await?;
+        let mut session = self.writing().await?;
         let current = sqlx::query_scalar::<_, i64>(VERSION).fetch_one(session.connection()).await.ok();
         if current == Some(MIGRATIONS.len() as i64) {
             return session.finish().await;
         }
-        if self.dialect == Dialect::Sqlite {
+        ensure!(current.is_some() || if_missing == IfMissing::Create, "it holds no catalog");
+        if self.is_sqlite() {
             switch_to_wal(&mut session).await?;
         }
         session.finish().await?;
 
         let mut session = self.begin_write().await?;
-        if self.dialect == Dialect::Postgres {
+        if !self.is_sqlite() {
             sqlx::raw_sql("DO $$ BEGIN PERFORM pg_advisory_xact_lock(hashtext('facetgate migrations')); END $$")
                 .execute(session.connection())
                 .await?;
@@ -38,6 +39,9 @@ impl Store {
         for (migration, version) in MIGRATIONS.into_iter().zip(1i64..).skip(current as usize) {
             sqlx::raw_sql(migration).execute(session.connection()).await?;
             sqlx::query("INSERT INTO schema_versions VALUES ($1)").bind(version).execute(session.connection()).await?;
+        }
+        if !self.is_sqlite() {
+            sqlx::raw_sql(super::deferred::SCHEMA).execute(session.connection()).await?;
         }
         if current == 0 {
             seed(&mut session).await?;
@@ -60,7 +64,7 @@ async fn switch_to_wal(session: &mut Session) -> Result<()> {
 
 async fn seed(session: &mut Session) -> Result<()> {
     let [site, epoch, stamp]: [i64; 3] = rand::random();
-    let head = sqlx::query("INSERT INTO head VALUES ($1, $2, 0, $3, $3, 0)").bind(site).bind(epoch).bind(stamp);
+    let head = sqlx::query("INSERT INTO head VALUES ($1, $2, 0, $3, $3, 0, NULL)").bind(site).bind(epoch).bind(stamp);
     head.execute(session.connection()).await?;
     let change =
         sqlx::query("INSERT INTO changes VALUES (0, $1, $2)").bind(stamp).bind(crate::model::Moment::now().seconds());

@@ -8,24 +8,17 @@ use futures_util::TryStreamExt;
 
 use super::rows::select_items;
 use super::session::Session;
-use super::{CountRow, Dialect, Head, ItemRow, Stamp, Store};
+use super::{CountRow, Head, ItemRow, Stamp, Store};
 use crate::model::{Counts, Moment, Slot, Vocabulary};
 
 impl Store {
     pub async fn read(&self) -> Result<Reader> {
-        let begin = match self.dialect {
-            Dialect::Sqlite => "BEGIN",
-            // With no limit, because an export waits for whoever reads it.
-            Dialect::Postgres => {
-                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0"
-            }
-        };
-        Ok(Reader(Session::begin(&self.reads, begin).await?))
+        Ok(Reader(self.pools().begin_read().await?))
     }
 
     /// The id and record of each of `ids` that exists, in any order.
     pub async fn records(&self, ids: &[Arc<str>]) -> Result<Vec<(String, String)>> {
-        let mut session = Session::open(&self.reads).await?;
+        let mut session = self.pools().reading().await?;
         let rows = session
             .select_in("SELECT id, record FROM items WHERE id IN {}", None, ids, |statement, id| statement.bind(&**id))
             .await?;
@@ -34,26 +27,14 @@ impl Store {
     }
 
     pub async fn item(&self, id: &str) -> Result<Option<ItemRow>> {
-        let mut session = Session::open(&self.reads).await?;
+        let mut session = self.pools().reading().await?;
         let row = session.items_by_id(&[id]).await?.pop();
         session.finish().await?;
         Ok(row)
     }
 
-    /// The next `limit` withdrawn items from slot `from` on. No snapshot has them.
-    pub async fn withdrawn_items(&self, from: Slot, limit: usize) -> Result<Vec<ItemRow>> {
-        let mut session = Session::open(&self.reads).await?;
-        // `withdrawn` is the last key of a stored record.
-        let statement = sqlx::query(select_items!(
-            r#"items.slot >= $1 AND id IS NOT NULL AND record LIKE '%,"withdrawn":true}' ORDER BY items.slot LIMIT $2"#
-        ));
-        let rows = statement.bind(i64::from(from)).bind(limit as i64).fetch_all(session.connection()).await?;
-        session.finish().await?;
-        rows.into_iter().map(ItemRow::decode).collect()
-    }
-
     pub async fn items_in_slots(&self, slots: &[Slot]) -> Result<Vec<ItemRow>> {
-        let mut session = Session::open(&self.reads).await?;
+        let mut session = self.pools().reading().await?;
         let rows = session
             .select_in(select_items!("items.slot IN {}"), None, slots, |statement, &slot| {
                 statement.bind(i64::from(slot))
@@ -79,6 +60,10 @@ impl Reader {
 
     pub async fn vocabulary(&mut self) -> Result<Vocabulary> {
         self.0.vocabulary().await
+    }
+
+    pub async fn has_had_items(&mut self) -> Result<bool> {
+        Ok(sqlx::query("SELECT slot FROM items LIMIT 1").fetch_optional(self.0.connection()).await?.is_some())
     }
 
     pub async fn items_from(&mut self, from: Slot, limit: usize) -> Result<Vec<ItemRow>> {

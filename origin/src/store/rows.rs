@@ -6,7 +6,7 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::session::Session;
-use crate::model::{Counts, Item, Moment, Slot, Vocabulary};
+use crate::model::{Counts, Edits, Item, Moment, Slot, Vocabulary};
 
 /// The random id of a change-log entry. Unlike a revision, it never comes again after a restore.
 pub type Stamp = i64;
@@ -14,7 +14,7 @@ pub type Stamp = i64;
 /// Where the database stands.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Head {
-    /// Drawn when the database is created.
+    /// Drawn when the database is created, and again in a copy of it.
     pub site: i64,
     /// Drawn again when a follower sees that the database was restored.
     pub epoch: i64,
@@ -35,6 +35,8 @@ pub struct ItemRow {
     pub id: Option<String>,
     /// An [`Item`] as JSON, without its counts.
     pub record: String,
+    /// [`Edits`] as JSON, or empty for none. `None` in a merchandised item from before edits were recorded.
+    pub edits: Option<String>,
     pub values: Vec<ValueId>,
     pub revision: i64,
     pub stamp: Stamp,
@@ -53,7 +55,7 @@ pub struct CountRow {
 macro_rules! select_items {
     ($condition:literal) => {
         concat!(
-            "SELECT items.slot, id, record, value_ids, revision, stamp, changed_at, COALESCE(views, 0), COALESCE(uses, 0)
+            "SELECT items.slot, id, record, value_ids, revision, stamp, changed_at, COALESCE(views, 0), COALESCE(uses, 0), edits
              FROM items LEFT JOIN counts ON counts.slot = items.slot WHERE ",
             $condition
         )
@@ -72,6 +74,7 @@ impl ItemRow {
             stamp: row.try_get(5)?,
             changed_at: Moment::from_seconds(row.try_get(6)?),
             counts: Counts { views: row.try_get(7)?, uses: row.try_get(8)? },
+            edits: row.try_get(9)?,
         })
     }
 
@@ -80,10 +83,18 @@ impl ItemRow {
             .with_context(|| format!("the stored record in slot {} is damaged", self.slot))
     }
 
-    /// The record as an export or the admin API shows it.
     pub fn item_with_counts(&self) -> Result<Item> {
-        let (item, Counts { views, uses }) = (self.item()?, self.counts);
-        Ok(Item { boost: item.boost.or(Some(0)), views: Some(views), uses: Some(uses), ..item })
+        Ok(self.item()?.with_counts(self.counts))
+    }
+}
+
+impl Edits {
+    pub fn from_column(column: &str) -> Result<Self> {
+        if column.is_empty() { Ok(Self::default()) } else { serde_json::from_str(column).context("damaged edits") }
+    }
+
+    pub fn to_column(&self) -> String {
+        if self.is_empty() { String::new() } else { serde_json::to_string(self).expect("edits are JSON") }
     }
 }
 

@@ -1,12 +1,15 @@
 //! A borrowed connection that is safe to abandon, and statements over many rows.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use anyhow::Result;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::pool::PoolConnection;
 use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe};
+
+use super::file::OpenFile;
 
 pub(super) type Statement<'q> = Query<'q, Any, AnyArguments>;
 
@@ -18,18 +21,31 @@ const CHUNK: usize = 64;
 pub(super) struct Session {
     connection: Option<PoolConnection<Any>>,
     in_transaction: bool,
+    file: Option<Arc<OpenFile>>,
 }
 
 impl Session {
-    pub async fn open(pool: &AnyPool) -> Result<Self> {
-        Ok(Self { connection: Some(pool.acquire().await?), in_transaction: false })
+    pub async fn open(pool: &AnyPool, file: Option<Arc<OpenFile>>) -> Result<Self> {
+        let mut session = Self { connection: None, in_transaction: false, file };
+        session.check_file()?;
+        session.connection = Some(pool.acquire().await?);
+        Ok(session)
     }
 
-    pub async fn begin(pool: &AnyPool, statement: &'static str) -> Result<Self> {
-        let mut session = Self::open(pool).await?;
-        sqlx::raw_sql(statement).execute(session.connection()).await?;
-        session.in_transaction = true;
-        Ok(session)
+    pub async fn begin(mut self, statement: &'static str) -> Result<Self> {
+        sqlx::raw_sql(statement).execute(self.connection()).await?;
+        self.in_transaction = true;
+        Ok(self)
+    }
+
+    /// Its connection is closed at the end, and not returned to the pool.
+    pub fn closing(mut self) -> Self {
+        self.connection.iter_mut().for_each(PoolConnection::close_on_drop);
+        self
+    }
+
+    fn check_file(&self) -> Result<()> {
+        self.file.as_deref().map_or(Ok(()), OpenFile::check)
     }
 
     pub fn connection(&mut self) -> &mut AnyConnection {
@@ -39,7 +55,10 @@ impl Session {
     /// Commits, and returns the connection to its pool.
     pub async fn finish(mut self) -> Result<()> {
         if self.in_transaction {
+            self.check_file()?;
             sqlx::raw_sql("COMMIT").execute(self.connection()).await?;
+            // Again, since a commit to a file that has just lost its name must not be acknowledged.
+            self.check_file()?;
         }
         self.connection = None;
         Ok(())

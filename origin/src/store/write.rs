@@ -6,7 +6,7 @@ use anyhow::Result;
 use facetgate_shared::route::ValueId;
 
 use super::rows::encode_value_ids;
-use super::session::Session;
+use super::session::{Session, Statement};
 use super::{Head, ItemRow, Stamp, Store};
 use crate::model::{Counts, Moment, Slot, Value, Vocabulary};
 
@@ -15,7 +15,9 @@ const LOG_ENTRIES: i64 = 100_000;
 
 /// Holds the write lock. Dropped without [`Writer::commit`], it changes nothing.
 pub struct Writer {
-    session: Session,
+    pub(super) session: Session,
+    /// In a dry run the session only reads, and holds no lock.
+    is_dry_run: bool,
     /// As it was before this revision.
     pub head: Head,
     pub stamp: Stamp,
@@ -28,26 +30,22 @@ pub struct Writer {
 }
 
 impl Store {
+    /// Waits for the write lock. Counts are locked too, so that an item's counts cannot rise while it is moved.
     pub async fn write(&self) -> Result<Writer> {
-        let mut session = self.begin_write().await?;
-        sqlx::raw_sql("UPDATE head SET revision = revision").execute(session.connection()).await?;
-        let head = session.head().await?;
-        let (stamp, now) = (rand::random(), Moment::now());
-        Ok(Writer {
-            session,
-            head,
-            stamp,
-            now,
-            changed: false,
-            values_changed: false,
-            listings: BTreeSet::new(),
-            count_sequence: None,
-        })
+        let mut session = self.pools().begin_write().await?;
+        let lock = "UPDATE head SET revision = revision; UPDATE count_head SET sequence = sequence";
+        sqlx::raw_sql(lock).execute(session.connection()).await?;
+        Writer::new(session, false).await
+    }
+
+    /// A writer that reads the catalog as it is now, and whose writes do nothing.
+    pub async fn dry_run(&self) -> Result<Writer> {
+        Writer::new(self.pools().begin_read().await?, true).await
     }
 
     /// Ends the epoch `ended`, unless another follower has done so.
     pub async fn start_epoch(&self, ended: i64) -> Result<()> {
-        let mut session = Session::open(&self.writes).await?;
+        let mut session = self.pools().writing().await?;
         let statement =
             sqlx::query("UPDATE head SET epoch = $1 WHERE epoch = $2").bind(rand::random::<i64>()).bind(ended);
         statement.execute(session.connection()).await?;
@@ -56,6 +54,32 @@ impl Store {
 }
 
 impl Writer {
+    async fn new(mut session: Session, is_dry_run: bool) -> Result<Self> {
+        Ok(Self {
+            head: session.head().await?,
+            session,
+            is_dry_run,
+            stamp: rand::random(),
+            now: Moment::now(),
+            changed: false,
+            values_changed: false,
+            listings: BTreeSet::new(),
+            count_sequence: None,
+        })
+    }
+
+    /// `None` in a dry run.
+    pub(super) fn writable(&mut self) -> Option<&mut Session> {
+        (!self.is_dry_run).then_some(&mut self.session)
+    }
+
+    pub(super) async fn execute(&mut self, statement: Statement<'_>) -> Result<()> {
+        if let Some(session) = self.writable() {
+            statement.execute(session.connection()).await?;
+        }
+        Ok(())
+    }
+
     pub fn revision(&self) -> i64 {
         self.head.revision + 1
     }
@@ -70,6 +94,11 @@ impl Writer {
 
     pub async fn items_from(&mut self, from: Slot, limit: usize) -> Result<Vec<ItemRow>> {
         self.session.items_from(from, limit).await
+    }
+
+    pub async fn count_items(&mut self) -> Result<u64> {
+        let statement = sqlx::query_scalar::<_, i64>("SELECT COUNT(id) FROM items");
+        Ok(statement.fetch_one(self.session.connection()).await? as u64)
     }
 
     /// `count` slots that no item has: those of deleted items first. They are taken once rows are put there.
@@ -91,6 +120,7 @@ impl Writer {
             slot,
             id,
             record,
+            edits: Some(String::new()),
             values,
             revision: self.revision(),
             stamp: self.stamp,
@@ -103,16 +133,39 @@ impl Writer {
         self.changed |= !rows.is_empty();
         self.touch_listings(rows.iter().flat_map(|row| &row.values));
         let sql = "INSERT INTO items VALUES {} ON CONFLICT (slot) DO UPDATE SET id = excluded.id, record = excluded.record,
-                   value_ids = excluded.value_ids, revision = excluded.revision, stamp = excluded.stamp, changed_at = excluded.changed_at";
-        let put = self.session.insert(sql, 7, rows, |statement, row| {
+                   value_ids = excluded.value_ids, revision = excluded.revision, stamp = excluded.stamp, changed_at = excluded.changed_at,
+                   edits = excluded.edits";
+        let Some(session) = self.writable() else { return Ok(()) };
+        let put = session.insert(sql, 8, rows, |statement, row| {
             let statement = statement.bind(i64::from(row.slot)).bind(row.id.as_deref()).bind(row.record.as_str());
             statement
                 .bind(encode_value_ids(&row.values))
                 .bind(row.revision)
                 .bind(row.stamp)
                 .bind(row.changed_at.seconds())
+                .bind(row.edits.as_deref())
         });
         put.await
+    }
+
+    /// No page shows an item's edits, so this alone makes no revision.
+    pub async fn put_edits(&mut self, slot: Slot, edits: &str) -> Result<()> {
+        self.execute(sqlx::query("UPDATE items SET edits = $1 WHERE slot = $2").bind(edits).bind(i64::from(slot))).await
+    }
+
+    /// Frees every slot, and forgets every count, value and removed item.
+    pub async fn clear(&mut self) -> Result<()> {
+        if self.is_dry_run {
+            return Ok(());
+        }
+        (self.changed, self.values_changed) = (true, true);
+        let sequence = self.count_sequence().await?;
+        let free = "UPDATE items SET id = NULL, record = '', edits = '', value_ids = ' ', revision = $1, stamp = $2
+                    WHERE id IS NOT NULL";
+        self.execute(sqlx::query(free).bind(self.revision()).bind(self.stamp)).await?;
+        self.execute(sqlx::query("UPDATE counts SET views = 0, uses = 0, sequence = $1").bind(sequence)).await?;
+        self.execute(sqlx::query("DELETE FROM facet_values")).await?;
+        self.execute(sqlx::query("DELETE FROM removed_items")).await
     }
 
     /// Frees the items' slots, and zeroes the counts that the next item there would inherit.
@@ -121,29 +174,23 @@ impl Writer {
         let freed: Vec<_> = rows.iter().map(|row| self.row(row.slot, None, String::new(), Vec::new())).collect();
         self.put_items(&freed).await?;
         let zeroes: Vec<_> = rows.iter().map(|row| (row.slot, Counts::default())).collect();
-        self.put_counts("views = 0, uses = 0", &zeroes).await
+        self.put_counts(&zeroes).await
     }
 
-    /// Counts never fall, whatever was flushed since they were read.
-    pub async fn raise_counts(&mut self, counts: &[(Slot, Counts)]) -> Result<()> {
-        let larger = |column| {
-            format!(
-                "{column} = CASE WHEN excluded.{column} > counts.{column} THEN excluded.{column} ELSE counts.{column} END"
-            )
-        };
-        self.put_counts(&format!("{}, {}", larger("views"), larger("uses")), counts).await
-    }
-
-    async fn put_counts(&mut self, update: &str, counts: &[(Slot, Counts)]) -> Result<()> {
-        if counts.is_empty() {
+    pub async fn put_counts(&mut self, counts: &[(Slot, Counts)]) -> Result<()> {
+        if counts.is_empty() || self.is_dry_run {
             return Ok(());
         }
         self.changed = true;
-        let sequence = match self.count_sequence {
+        let sequence = self.count_sequence().await?;
+        self.session.put_counts("views = excluded.views, uses = excluded.uses", counts, sequence).await
+    }
+
+    async fn count_sequence(&mut self) -> Result<i64> {
+        Ok(match self.count_sequence {
             Some(sequence) => sequence,
             None => *self.count_sequence.insert(self.session.next_count_sequence().await?),
-        };
-        self.session.put_counts(update, counts, sequence).await
+        })
     }
 
     pub fn touch_listings<'a>(&mut self, values: impl IntoIterator<Item = &'a ValueId>) {
@@ -171,11 +218,7 @@ impl Writer {
     }
 
     pub async fn note_import(&mut self) -> Result<()> {
-        sqlx::query("UPDATE head SET imported_at = $1")
-            .bind(self.now.seconds())
-            .execute(self.session.connection())
-            .await?;
-        Ok(())
+        self.execute(sqlx::query("UPDATE head SET imported_at = $1").bind(self.now.seconds())).await
     }
 
     /// Commits, as a new revision if anything changed, and returns the head that results.

@@ -11,7 +11,7 @@ use tantivy::{Index, IndexReader, IndexSettings, IndexWriter, ReloadPolicy, Tant
 
 use super::searcher::{NUMBER, Searcher, Segment};
 use super::{Analyzer, Field};
-use crate::digest::digest;
+use crate::digest::Digest;
 
 const WRITER_BYTES: usize = 64 << 20;
 
@@ -64,7 +64,9 @@ impl TextIndex {
     /// Adds or replaces a document; with no terms, removes it.
     pub fn put(&mut self, number: u32, terms: &[(Field, String)]) -> Result<()> {
         self.digests.resize(self.digests.len().max(number as usize + 1), 0);
-        let new = if terms.is_empty() { 0 } else { digest(terms) | 1 };
+        let digest =
+            terms.iter().fold(Digest::new(), |digest, (field, terms)| digest.number(field.number() as u64).text(terms));
+        let new = if terms.is_empty() { 0 } else { digest.finish() | 1 };
         let old = std::mem::replace(&mut self.digests[number as usize], new);
         if old == new {
             return Ok(());

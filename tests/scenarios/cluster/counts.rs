@@ -1,9 +1,11 @@
 //! Counts in Redis, and their way to the database.
 
+use facetgate_tests::servers::Valkey;
 use facetgate_tests::{Fleet, Outcomes, PATIENCE, Traffic, eventually};
 use serde_json::json;
 
-use super::{PAUSE, all_show, serving, small_site};
+use super::{PAUSE, all_list, all_show, ids, serving, small_site};
+use crate::small;
 
 pub const EVERY_SECOND: (&str, &str) = ("counters.flush_seconds", "1");
 
@@ -104,4 +106,65 @@ async fn counts_go_to_whichever_of_redis_and_the_database_is_there() {
     count(&fleet, 30).await;
     fleet.relay("database").mend();
     eventually("the counts arrive", async || stored(&fleet).await == 60).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_restored_backup_and_a_later_export_count_each_view_once() {
+    for command in ["import", "restore"] {
+        let mut fleet = serving(small_site(&[])).await;
+        count(&fleet, 10).await;
+        assert_eq!(flushed(&fleet).await, 10);
+        fleet.origins.clear();
+        let backup = fleet.database.copy().await;
+        fleet.start(&[]).await;
+        count(&fleet, 50).await;
+        fleet.site.write("later.jsonl", fleet.site.run(&["export"]).ok());
+        fleet.origins.clear();
+
+        fleet.database.restore(&backup).await;
+        let mut without_redis = fleet.site.command(&[command, "later.jsonl"]);
+        fleet.relay("redis").cut();
+        without_redis.env("FACETGATE_REDIS__URL", Valkey::url_through(fleet.relay("redis").address));
+        assert!(!without_redis.output().unwrap().status.success());
+        fleet.site.run(&[command, "later.jsonl"]).ok();
+        assert_eq!(flushed(&fleet).await, 60);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_drill_on_a_copy_of_the_database_leaves_production_untouched() {
+    let mut fleet =
+        serving(small_site(&[EVERY_SECOND, ("search.sweep_seconds", "1"), ("search.fallback_items", "0")])).await;
+    fleet.origins.clear();
+    let (copy, alias) = (fleet.database.copy().await, fleet.alias().await);
+    fleet.start(&[]).await;
+    count(&fleet, 10).await;
+
+    let drill = fleet.serve_with(&[("store.url", &copy.url())]).await;
+    Traffic::burst(vec![drill.public.clone()], 4, 25, view).await.assert_all(204);
+    drill.admin.patch("/admin/items/a1", json!({ "title": "Walrus" })).await.ok();
+    eventually("the copy finds its edit", async || ids(&drill, "/en/catalog?q=walrus").await.as_deref() == Some("a1"))
+        .await;
+    let in_copy = async || copy.sql("SELECT SUM(views) FROM counts").await;
+    eventually("the copy has the views until it began, and its own", async || in_copy().await == "35").await;
+
+    assert_eq!((flushed(&fleet).await, fleet.alias().await), (10, alias.clone()));
+    assert_eq!(fleet.search.get(&format!("/{alias}/_doc/0")).await.ok().json()["_source"]["title"], "Item a1");
+    all_list(&fleet, "/en/catalog?q=walrus", "").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_copy_of_an_sqlite_file_counts_apart_and_one_put_back_in_place_does_not() {
+    let valkey = Valkey::start().await;
+    let site = small::site().set("redis.url", valkey.url());
+    let origin = site.serve().await;
+    site.back_up("copy.db").await;
+    site.back_up("backup.db").await;
+    let drill = site.serve_with(&[("store.url", "sqlite://copy.db")]).await;
+    drill.post("/api/count/views/a1").await.ok();
+    origin.post("/api/count/uses/a1").await.ok();
+    origin.stop().await;
+
+    site.put_back("backup.db");
+    assert_eq!([&site.exported("a1")["views"], &site.exported("a1")["uses"]], [0, 1]);
 }

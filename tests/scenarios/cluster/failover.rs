@@ -62,6 +62,24 @@ async fn a_sentinel_failover_fails_no_page() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_planned_sentinel_failover_loses_no_acknowledged_count() {
+    let redis = ValkeySentinels::start().await;
+    let fleet = relying_on(&redis.url()).await;
+    let counts = Traffic::start(fleet.clients(), 3, PAUSE, view);
+    all_count_in_redis(&fleet).await;
+    redis.sentinels[0].command("SENTINEL FAILOVER main").await;
+    eventually("the former primary has dropped its own writes", async || {
+        redis.primary.command("INFO replication").await.contains("master_link_status:up")
+    })
+    .await;
+    all_count_in_redis(&fleet).await;
+
+    let counts = counts.stop().await;
+    eventually("every count is stored", async || stored(&fleet).await >= counts.count(204)).await;
+    assert!(stored(&fleet).await <= counts.0.len());
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn the_loss_of_a_cluster_primary_fails_no_page() {
     let mut redis = ValkeyCluster::start().await;
     let fleet = relying_on(&redis.url()).await;

@@ -17,15 +17,15 @@ use anyhow::Result;
 pub use proposal::Proposal;
 use survey::Survey;
 
-use super::read::Source;
+use super::read::Input;
 use crate::config::Import;
 
-/// Reads the whole source once. Of `import`, only what it takes to find the cells applies.
-pub fn propose(source: &Source, import: &Import) -> Result<Proposal> {
-    let survey = Survey::of(source, import)?;
+/// Reads the whole input once. Of `import`, only what it takes to find the cells applies.
+pub fn propose(input: &Input, import: &Import) -> Result<Proposal> {
+    let survey = Survey::of(input, import)?;
     let mut proposal = Proposal::default();
     if !shops::recognise(&survey, &mut proposal) {
-        let others = fields::assign(&survey, &source.name, &mut proposal)?;
+        let others = fields::assign(&survey, &input.name, &mut proposal)?;
         facets::choose(&survey, &others, &mut proposal);
     }
     if let Some(encoding) = import.encoding {

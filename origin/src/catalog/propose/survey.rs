@@ -3,17 +3,17 @@
 use anyhow::{Context, Result, ensure};
 use facetgate_shared::slug::fold;
 use indexmap::IndexMap;
-use indicatif::ProgressBar;
 use serde_json::Value;
 
 use super::profile::{ELEMENT_MARK, Profile};
-use crate::catalog::read::Source;
+use crate::catalog::read::Input;
+use crate::catalog::read::input::{Format, Layout};
 use crate::catalog::read::json::Objects;
-use crate::catalog::read::objects::{NESTED, cell, is_label};
-use crate::catalog::read::source::{Format, Layout};
+use crate::catalog::read::objects::{NESTED, cell};
 use crate::catalog::read::table::Table;
 use crate::config::Import;
 use crate::model::language_key;
+use crate::model::{Label, Removed};
 
 /// More keys, facets or languages than this are not looked at.
 const MAX_NAMES: usize = 1000;
@@ -31,16 +31,16 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(source: &Source, import: &Import) -> Result<Self> {
+    pub fn of(input: &Input, import: &Import) -> Result<Self> {
         let mut survey = Self::default();
-        match source.format()? {
-            Format::Json => survey.read_objects(source)?,
-            Format::Table(layout) => survey.read_table(source, layout, import)?,
+        match input.format()? {
+            Format::Json => survey.read_objects(input)?,
+            Format::Table(layout) => survey.read_table(input, layout, import)?,
         }
         ensure!(
             !survey.columns.is_empty() || !survey.facets.is_empty(),
             "{} is empty; name a file that has items, or leave out --from",
-            source.name
+            input.name
         );
         Ok(survey)
     }
@@ -49,9 +49,9 @@ impl Survey {
         self.columns.values().find(|column| column.key == key)
     }
 
-    fn read_table(&mut self, source: &Source, layout: Layout, import: &Import) -> Result<()> {
+    fn read_table(&mut self, input: &Input, layout: Layout, import: &Import) -> Result<()> {
         let landmarks = ["id".into(), "sku".into()].into();
-        let Some(table) = Table::open(source, layout, import, &landmarks, &ProgressBar::hidden())? else {
+        let Some(table) = Table::open(input, layout, import, &landmarks)? else {
             return Ok(());
         };
         let mut columns: Vec<_> = table.names.iter().map(|name| Profile::new(name)).collect();
@@ -67,12 +67,15 @@ impl Survey {
         Ok(())
     }
 
-    fn read_objects(&mut self, source: &Source) -> Result<()> {
+    fn read_objects(&mut self, input: &Input) -> Result<()> {
         self.is_json = true;
-        let mut objects = Objects::open(source, &ProgressBar::hidden())?;
+        let mut objects = Objects::open(input)?;
         while objects.advance()? {
             let object = objects.parse().with_context(|| objects.place().to_string())?;
-            if is_label(&object) {
+            if Removed::matches(&object) {
+                continue;
+            }
+            if Label::matches(&object) {
                 add(&mut self.facets, &fold(object["facet"].as_str().unwrap_or_default().trim()), &Value::Null);
                 object.get("label").into_iter().for_each(|label| self.count_languages(label));
                 continue;

@@ -1,6 +1,5 @@
 use std::path::Path;
 
-use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
 use super::*;
@@ -13,9 +12,9 @@ fn parse(text: &str) -> Config {
 
 /// The proposed configuration, and the file's first record as that reads it.
 fn proposed(file: &str) -> (Config, Value) {
-    let source = Source::memory(file.as_bytes(), "file");
-    let config = parse(&propose(&source, &Import::default()).unwrap().to_string());
-    let all = records(source, &config, &ProgressBar::hidden()).unwrap().collect::<Result<Vec<_>>>().unwrap();
+    let input = Input::memory(file.as_bytes(), "file");
+    let config = parse(&propose(&input, &Import::default()).unwrap().to_string());
+    let all = records(&input, &config).unwrap().collect::<Result<Vec<_>>>().unwrap();
     (config, json!(all[0].record))
 }
 

@@ -1,39 +1,40 @@
 //! Entries from a table of items, or of labels.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use indicatif::ProgressBar;
 
 use super::cell::{name_key, split};
 use super::entry::{Builder, Entries, Entry, text};
+use super::input::{Input, Layout};
+use super::located::Columns;
 use super::mapping::{Mapping, Role, split_language};
 use super::row::Row;
-use super::source::{Layout, Source};
 use super::table::Table;
 use crate::config::Config;
-use crate::model::{Invalid, Label, Record};
+use crate::model::{Invalid, Label, Record, language_key};
 
 type RowReader = Box<dyn FnMut(&Row) -> Result<Entry, Invalid>>;
 
-pub fn entries(source: &Source, layout: Layout, config: &Config, progress: &ProgressBar) -> Result<Entries> {
+pub fn entries(input: &Input, layout: Layout, config: &Config) -> Result<Entries> {
     let id = name_key(config.import.columns.get("id").map_or("id", String::as_str));
-    let Some(table) = Table::open(source, layout, &config.import, &[id.clone()].into(), progress)? else {
+    let Some(table) = Table::open(input, layout, &config.import, &[id.clone()].into())? else {
         return Ok(Box::new(std::iter::empty()));
     };
     let keys: Vec<_> = table.names.iter().map(|name| name_key(name)).collect();
     let has = |key: &str| keys.iter().any(|other| other == key);
     let reader = if has("facet") && has("value") && !has(&id) { labels(keys, config) } else { items(&table, config) };
-    let mut read = reader.with_context(|| source.place(table.header_line).to_string())?;
-    let source = source.clone();
+    let mut read = reader.with_context(|| input.place(table.header_line).to_string())?;
+    let input = input.clone();
     Ok(Box::new(table.rows.map(move |row| {
         let row = row?;
-        read(&row).with_context(|| source.place(row.line).to_string())
+        read(&row).with_context(|| input.place(row.line).to_string())
     })))
 }
 
 fn items(table: &Table, config: &Config) -> Result<RowReader> {
-    let mut mapping = Mapping::for_header(config, &table.names)?;
+    let (mut mapping, missing) = Mapping::for_header(config, &table.names)?;
     let mut columns = Vec::new();
     for (name, written) in table.names.iter().zip(&table.written_names) {
         // Two columns of one name fill one list, but cannot both be the title.
@@ -45,18 +46,16 @@ fn items(table: &Table, config: &Config) -> Result<RowReader> {
         );
         columns.push(if column.is_mapped { column } else { mapping.column(name) });
     }
-    for facet in config.facets.iter().filter(|_| !config.import.attributes.is_used()) {
-        let role = Role::Facet(facet.name.clone());
-        if !columns.iter().any(|column| column.roles.contains(&role)) {
-            tracing::warn!("no column fills the facet `{}`; if one should, name it in `facet.column`", facet.name);
-        }
-    }
+    let mut covered = Columns::default();
+    columns.iter().flat_map(|column| &column.roles).for_each(|role| mapping.cover(role, &mut covered));
+    covered.missing = missing;
+    let covered = Arc::new(covered);
     Ok(Box::new(move |row| {
         let mut builder = Builder::default();
         for (column, text) in columns.iter().zip(row.cells()).filter(|(_, text)| !text.is_empty()) {
             builder.put(&mut mapping, column, text)?;
         }
-        builder.finish(&mut mapping, row.line)
+        Ok(Entry { columns: Some(covered.clone()), ..builder.finish(&mut mapping, row.line)? })
     }))
 }
 
@@ -71,6 +70,11 @@ fn labels(keys: Vec<String>, config: &Config) -> Result<RowReader> {
     }
     let (separator, fallback) =
         (config.import.separator.clone(), config.site.languages.first().cloned().unwrap_or_default());
+    let mut covered = Columns::default();
+    for (_, language) in columns.iter().filter(|(key, _)| key == "label") {
+        covered.add(&format!("label.{}", language_key(language.as_ref().unwrap_or(&fallback))));
+    }
+    let covered = Arc::new(covered);
     Ok(Box::new(move |row| {
         let (mut label, mut texts) = (Label::default(), Vec::new());
         for ((key, language), cell) in columns.iter().zip(row.cells()).filter(|(_, cell)| !cell.is_empty()) {
@@ -83,6 +87,6 @@ fn labels(keys: Vec<String>, config: &Config) -> Result<RowReader> {
             }
         }
         label.label = text(texts, &fallback);
-        Ok(Entry::new(row.line, Record::Label(label)))
+        Ok(Entry { columns: Some(covered.clone()), ..Entry::new(row.line, Record::Label(label)) })
     }))
 }

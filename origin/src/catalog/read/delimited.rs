@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 
 use anyhow::{Context, Result, bail, ensure};
 use csv_core::{ReadFieldResult, ReaderBuilder};
-use indicatif::ProgressBar;
 
+use super::input::{Input, LineCounter};
 use super::row::{Landmarks, OPENING_ROWS, Row, Rows, find_header};
-use super::source::{Source, Text};
 use crate::config::Import;
 use crate::model::MAX_RECORD_BYTES;
 
@@ -15,24 +14,23 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 const NOT_UTF_8: &str =
     "the text is not UTF-8; save it as UTF-8, or name its encoding in `import.encoding`, such as \"windows-1252\"";
 
-pub fn rows(source: &Source, import: &Import, landmarks: &Landmarks, progress: &ProgressBar) -> Result<Rows> {
-    let open = |delimiter, progress: &ProgressBar| -> Result<Rows> {
-        let mut reader = Reader::new(source.text(import.encoding, progress)?, delimiter);
-        let source = source.clone();
+pub fn rows(input: &Input, import: &Import, landmarks: &Landmarks) -> Result<Rows> {
+    let open = |input: &Input, delimiter| -> Result<Rows> {
+        let mut reader = Reader::new(input.text(import.encoding)?, delimiter);
+        let input = input.clone();
         Ok(Box::new(std::iter::from_fn(move || {
-            reader.next_row().with_context(|| source.place(reader.start).to_string()).transpose()
+            reader.next_row().with_context(|| input.place(reader.start).to_string()).transpose()
         })))
     };
     if let Some(delimiter) = import.delimiter {
-        return open(delimiter as u8, progress);
+        return open(input, delimiter as u8);
     }
     let mut fits = Vec::new();
     for delimiter in DELIMITERS {
-        let opening: Vec<_> =
-            open(delimiter, &ProgressBar::hidden())?.take(OPENING_ROWS).map_while(Result::ok).collect();
+        let opening: Vec<_> = open(&input.quiet(), delimiter)?.take(OPENING_ROWS).map_while(Result::ok).collect();
         fits.push((Reverse(fit(&opening, landmarks)), delimiter));
     }
-    open(fits.into_iter().min_by_key(|(fit, _)| *fit).map_or(b',', |(_, delimiter)| delimiter), progress)
+    open(input, fits.into_iter().min_by_key(|(fit, _)| *fit).map_or(b',', |(_, delimiter)| delimiter))
 }
 
 /// The right delimiter shows the landmark, and gives most rows as many cells as the header.
@@ -43,7 +41,7 @@ fn fit(rows: &[Row], landmarks: &Landmarks) -> Option<(bool, usize, usize)> {
 }
 
 struct Reader {
-    text: Text,
+    text: LineCounter,
     parser: csv_core::Reader,
     delimiter: u8,
     /// The line on which the current row starts, and its length so far.
@@ -56,7 +54,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn new(text: Text, delimiter: u8) -> Self {
+    fn new(text: LineCounter, delimiter: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(delimiter).build();
         let scratch = vec![0; 4096].into();
         Self { text, parser, delimiter, start: 1, length: 0, cell: Vec::new(), raw: Vec::new(), scratch }

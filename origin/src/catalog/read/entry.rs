@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 use facetgate_shared::slug::fold;
@@ -11,6 +12,7 @@ use serde_json::Value;
 use super::attributes::unpack;
 use super::cell::{flag, name_key, split, whole_number};
 use super::date::Written;
+use super::located::Columns;
 use super::mapping::{Column, Mapping, Role};
 use crate::model::{Invalid, Item, Keywords, Record, Text, language_key};
 
@@ -19,6 +21,8 @@ pub type Entries = Box<dyn Iterator<Item = Result<Entry>>>;
 pub struct Entry {
     pub line: u64,
     pub record: Record,
+    /// `None` for a whole record.
+    pub columns: Option<Arc<Columns>>,
     /// Becomes `published` once the file's order of day and month is known.
     pub date: Option<Written>,
     /// What `import.only` says of it, if anything.
@@ -40,7 +44,7 @@ pub struct Kin {
 
 impl Entry {
     pub fn new(line: u64, record: Record) -> Self {
-        Self { line, record, date: None, listed: None, kin: Kin::default() }
+        Self { line, record, columns: None, date: None, listed: None, kin: Kin::default() }
     }
 }
 
@@ -166,7 +170,7 @@ impl Builder {
         item.title = text(self.titles, fallback);
         item.description = text(self.descriptions, fallback);
         item.keywords = keywords(self.keywords, fallback);
-        Ok(Entry { line, record: Record::Item(item), date, listed, kin })
+        Ok(Entry { line, record: Record::Item(item), columns: None, date, listed, kin })
     }
 }
 

@@ -1,21 +1,21 @@
 //! The objects of a JSON file, one at a time: a line each, one after another, or in an array.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use indicatif::ProgressBar;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::source::{Source, Text};
-use crate::catalog::Place;
+use super::input::{Input, LineCounter};
+use super::located::Place;
 use crate::model::MAX_RECORD_BYTES;
 
-/// An export adds the counts to a stored record, and must import again.
-const LONGEST: usize = MAX_RECORD_BYTES + 128;
+/// An export adds counts and dates to a stored record, and must import again.
+const EXPORT_ADDS: usize = 256;
 
 pub struct Objects {
-    source: Source,
-    text: Text,
+    input: Input,
+    text: LineCounter,
     in_array: bool,
+    limit: usize,
     /// The current object, and the line on which it starts.
     bytes: Vec<u8>,
     pub line: u64,
@@ -23,18 +23,24 @@ pub struct Objects {
 
 impl Objects {
     /// JSON is always Unicode, so that an export imports whatever `import.encoding` is.
-    pub fn open(source: &Source, progress: &ProgressBar) -> Result<Self> {
+    pub fn open(input: &Input) -> Result<Self> {
         Ok(Self {
-            source: source.clone(),
-            text: source.text(None, progress)?,
+            input: input.clone(),
+            text: input.text(None)?,
             in_array: false,
+            limit: MAX_RECORD_BYTES,
             bytes: Vec::new(),
             line: 1,
         })
     }
 
+    /// For an export. The first release let a label grow past the limit of a record.
+    pub fn allowing_long_records(self) -> Self {
+        Self { limit: 64 * MAX_RECORD_BYTES, ..self }
+    }
+
     pub fn place(&self) -> Place {
-        self.source.place(self.line)
+        self.input.place(self.line)
     }
 
     /// Moves to the next object, if there is one.
@@ -94,11 +100,11 @@ impl Objects {
             let count = end.map_or(input.len(), |end| end + 1);
             self.bytes.extend_from_slice(&input[..count]);
             self.text.advance(count);
-            if self.bytes.len() > LONGEST || count == 0 {
+            if self.bytes.len() > self.limit + EXPORT_ADDS || count == 0 {
                 // A missing brace or quote runs on into the next records.
                 match serde_json::from_slice::<IgnoredAny>(&self.bytes) {
                     Err(error) if error.is_syntax() => return Err(self.syntax_error(&error)),
-                    _ => ensure!(count == 0, "the record is over {MAX_RECORD_BYTES} bytes; shorten it"),
+                    _ => ensure!(count == 0, "the record is over {} bytes; shorten it", self.limit),
                 }
                 bail!("the file ends inside this record; close its JSON object, or save the file again");
             }

@@ -8,6 +8,7 @@ use facetgate_shared::slug::fold;
 
 use super::attributes::wildcard;
 use super::cell::name_key;
+use super::located::Columns;
 use crate::config::{Config, Import};
 use crate::model::language_key;
 
@@ -64,7 +65,9 @@ impl Mapping {
     }
 
     /// A table may also use the record format's names in place of the configured ones.
-    pub fn for_header(config: &Config, names: &[String]) -> Result<Self> {
+    ///
+    /// Also returns the configured columns that the header lacks. Only the id's must be there.
+    pub fn for_header(config: &Config, names: &[String]) -> Result<(Self, Vec<(String, String)>)> {
         let keys: Vec<_> = names.iter().map(|name| name_key(name)).collect();
         let has = |name: &str| keys.contains(&name_key(name));
         let import = &config.import;
@@ -72,17 +75,41 @@ impl Mapping {
         let fields = import.columns.iter().map(|(field, column)| (&**field, &**column, "import.columns"));
         let facets = config.facets.iter().filter(|_| !import.attributes.is_used());
         let facets = facets.filter_map(|facet| Some((&*facet.name, facet.column.as_deref()?, "facet.column")));
+        let mut missing = Vec::new();
         for (own, column, setting) in [("id", id, "import.columns")].into_iter().chain(fields).chain(facets) {
             let stem = name_key(column);
             let is_translated = || keys.iter().any(|key| split_language(key).is_some_and(|(found, _)| found == stem));
-            ensure!(
-                column.is_empty() || has(column) || has(own) || (Import::TRANSLATED.contains(&own) && is_translated()),
+            if column.is_empty() || has(column) || has(own) || (Import::TRANSLATED.contains(&own) && is_translated()) {
+                continue;
+            }
+            let message = format!(
                 "there is no column `{column}` for the {own} (the header has: {}); name one of those in `{setting}{}`",
                 names.iter().take(40).map(|name| format!("{name:.40}")).collect::<Vec<_>>().join(", "),
                 if setting == "facet.column" { String::new() } else { format!(".{own}") },
             );
+            ensure!(own != "id", message);
+            missing.push((column.to_owned(), message));
         }
-        Ok(Self::build(config, |column, own| if !column.is_empty() && !has(column) && has(own) { own } else { column }))
+        let mapping = Self::build(
+            config,
+            |column, own| if !column.is_empty() && !has(column) && has(own) { own } else { column },
+        );
+        Ok((mapping, missing))
+    }
+
+    /// Adds to `columns` the key that a column in this role fills.
+    pub fn cover(&self, role: &Role, columns: &mut Columns) {
+        match role {
+            Role::Own(own, language) if Import::TRANSLATED.contains(own) => {
+                columns.add(&format!("{own}.{}", language_key(language.as_ref().unwrap_or(&self.languages[0]))));
+            }
+            Role::Own(own, _) => columns.add(own),
+            Role::Facet(facet) => columns.add(&format!("facets.{facet}")),
+            Role::Field(name) => columns.add(&format!("fields.{name}")),
+            Role::AttributeValues(_) | Role::Packed | Role::Children => columns.has_attributes = true,
+            Role::Only(_) => columns.has_conditions = true,
+            Role::AttributeName(_) | Role::Parent | Role::Key { .. } | Role::Parts | Role::View => {}
+        }
     }
 
     /// `choose` picks between a configured column and the name of what it fills.

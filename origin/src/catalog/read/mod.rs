@@ -1,8 +1,10 @@
 //! Records from files. A module imports only those declared above it.
 
-pub(super) mod source;
-
 pub(super) mod cell;
+mod located;
+
+pub(super) mod input;
+
 pub(super) mod date;
 
 pub(super) mod row;
@@ -26,53 +28,63 @@ mod variants;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
-
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use date::Calendar;
 use entry::Entries;
-use indicatif::ProgressBar;
-use source::Format;
-pub use source::Source;
+use input::Format;
+pub use input::Input;
+use json::Objects;
+pub use located::{Columns, Located, Place};
 
-use super::Located;
 use crate::config::{Config, Variants};
 use crate::model::Record;
 
 pub type Records = Box<dyn Iterator<Item = Result<Located>>>;
 
-/// Streams the records of the file at `path`, which messages call `name`. `progress` advances by bytes read.
+/// Streams the records of `input`. Stop at the first error.
 ///
-/// The file is opened more than once, so it must stay until the last record is read. Stop at the first error.
-pub fn open(path: &Path, name: &str, config: &Config, progress: &ProgressBar) -> Result<Records> {
-    records(Source::file(path, name)?, config, progress)
-}
-
-/// As [`open`], for any source. With [`Source::memory`], this is what a fuzzer calls.
-pub fn records(source: Source, config: &Config, progress: &ProgressBar) -> Result<Records> {
-    let mut all = entries(&source, config, progress)?;
+/// A file is opened more than once, so it must stay until the last record is read.
+pub fn records(input: &Input, config: &Config) -> Result<Records> {
+    let mut all = entries(input, config)?;
     if config.import.variants != Variants::default() {
-        all = variants::merged(all, &source)?;
+        all = variants::merged(all, input)?;
     }
-    let (mut calendar, config) = (Calendar::new(config.import.date_order), config.clone());
-    Ok(Box::new(all.filter(|entry| !matches!(entry, Ok(entry) if entry.listed == Some(false))).map(move |entry| {
+    let (mut calendar, input, config) = (Calendar::new(config.import.date_order), input.clone(), config.clone());
+    Ok(Box::new(all.map(move |entry| {
         let mut entry = entry?;
-        let place = source.place(entry.line);
-        if let (Some(date), Record::Item(item)) = (&entry.date, &mut entry.record) {
+        let (place, is_unlisted) = (input.place(entry.line), entry.listed == Some(false));
+        if let (Some(date), Record::Item(item), false) = (&entry.date, &mut entry.record, is_unlisted) {
             if calendar.is_unsure_of(date) {
                 // A second reading costs less than holding back every record until a date settles the order.
-                let ahead = entries(&source, &config, &ProgressBar::hidden())?;
+                let ahead = entries(&input.quiet(), &config)?;
                 calendar.look_ahead(ahead.filter_map(|entry| entry.map(|entry| entry.date).transpose()))?;
             }
             item.published = Some(calendar.read(date).with_context(|| place.to_string())?);
         }
-        Ok(Located { record: entry.record, place })
+        Ok(Located { record: entry.record, place, columns: entry.columns, is_unlisted })
     })))
 }
 
-fn entries(source: &Source, config: &Config, progress: &ProgressBar) -> Result<Entries> {
-    match source.format()? {
-        Format::Json => objects::entries(source, config, progress),
-        Format::Table(layout) => columns::entries(source, layout, config, progress),
+/// Streams the records of an export, which no setting of `[import]` applies to.
+pub fn exported_records(input: &Input) -> Result<Records> {
+    ensure!(matches!(input.format()?, Format::Json), "{} is not an export; use `facetgate import`", input.name);
+    let mut objects = Objects::open(input)?.allowing_long_records();
+    let read = |objects: &Objects| match serde_json::from_slice(objects.bytes()) {
+        Ok(item) => anyhow::Ok(Record::Item(item)),
+        Err(_) => Ok(Record::from_object(objects.parse()?)?),
+    };
+    Ok(Box::new(std::iter::from_fn(move || match objects.advance() {
+        Ok(found) => found.then(|| {
+            let place = objects.place();
+            Ok(Located::whole(read(&objects).with_context(|| place.to_string())?, place))
+        }),
+        Err(error) => Some(Err(error)),
+    })))
+}
+
+fn entries(input: &Input, config: &Config) -> Result<Entries> {
+    match input.format()? {
+        Format::Json => objects::entries(input, config),
+        Format::Table(layout) => columns::entries(input, layout, config),
     }
 }

@@ -1,26 +1,27 @@
 //! Entries from JSON: records in our own format, or flat objects whose keys are read like columns.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use indicatif::ProgressBar;
 use serde_json::{Map, Value};
 
 use super::cell::trim;
 use super::date::Written;
 use super::entry::{Builder, Entries, Entry};
+use super::input::Input;
 use super::json::Objects;
+use super::located::Columns;
 use super::mapping::{Column, Mapping, Role};
-use super::source::Source;
 use crate::config::{Config, Import};
-use crate::model::{Invalid, Item, Record, from_json};
+use crate::model::{Invalid, Item, Record, from_json, language_key};
 
 /// The parts of a record that no single column can hold.
 pub const NESTED: [&str; 4] = ["facets", "fields", "boost_period", "pins"];
 
-pub fn entries(source: &Source, config: &Config, progress: &ProgressBar) -> Result<Entries> {
-    let mut reader =
-        Reader { objects: Objects::open(source, progress)?, mapping: Mapping::new(config), is_flat: false };
+pub fn entries(input: &Input, config: &Config) -> Result<Entries> {
+    let (objects, mapping) = (Objects::open(input)?, Mapping::new(config));
+    let mut reader = Reader { objects, mapping, is_flat: false, unsurveyed: Some(input.quiet()) };
     Ok(Box::new(std::iter::from_fn(move || match reader.objects.advance() {
         Ok(found) => found.then(|| reader.entry().with_context(|| reader.objects.place().to_string())),
         Err(error) => Some(Err(error)),
@@ -31,30 +32,30 @@ pub fn is_own_key(key: &str) -> bool {
     Import::FIELDS.contains(&key) || NESTED.contains(&key)
 }
 
-pub fn is_label(object: &Map<String, Value>) -> bool {
-    object.contains_key("facet") && !object.contains_key("id")
-}
-
 struct Reader {
     objects: Objects,
     mapping: Mapping,
-    /// Whether an object so far had a foreign key that the configuration maps.
+    /// Whether any object has a foreign key that the configuration maps.
     is_flat: bool,
+    /// The file, until it is known whether it is flat or holds our own records.
+    unsurveyed: Option<Input>,
 }
 
 impl Reader {
     fn entry(&mut self) -> Result<Entry> {
         let line = self.objects.line;
         if !self.is_flat
-            && let Ok(item) = serde_json::from_slice(self.objects.bytes())
+            && let Ok(item) = serde_json::from_slice::<Box<Item>>(self.objects.bytes())
+            && !self.turns_out_flat(!item.facets.is_empty())?
         {
             return Ok(Entry::new(line, Record::Item(item)));
         }
         let mut object = self.objects.parse()?;
-        if is_label(&object) {
-            return Ok(Entry::new(line, Record::from_json(object.into())?));
+        if Record::is_other_than_item(&object) {
+            let columns = Some(self.cleared_labels(&object).into());
+            return Ok(Entry { columns, ..Entry::new(line, Record::from_object(object)?) });
         }
-        self.is_flat = self.is_flat || object.keys().any(|key| !is_own_key(key) && self.mapping.column(key).is_mapped);
+        self.is_flat = self.is_flat || self.has_mapped_key(&object);
         let has_nested = object.get("facets").is_some_and(Value::is_object);
         let stray = object.keys().find(|key| !is_own_key(key) && !self.mapping.column(key).is_mapped);
         if let Some(key) = stray.filter(|_| has_nested || !self.is_flat) {
@@ -65,12 +66,64 @@ impl Reader {
             );
             return Err(Invalid::new(key, problem).into());
         }
-        if self.is_flat {
-            return Ok(self.flat(object, line)?);
+        if self.is_flat || self.turns_out_flat(has_nested)? {
+            let columns = (!has_nested).then(|| Arc::new(self.columns_of(&object)));
+            return Ok(Entry { columns, ..self.flat(object, line)? });
         }
         let date = object.shift_remove("published").as_ref().and_then(cell).map(|text| Written::parse(&text));
         let date = date.transpose().map_err(|problem| Invalid::new("published", problem))?;
-        Ok(Entry { date, ..Entry::new(line, Record::from_json(object.into())?) })
+        Ok(Entry { date, ..Entry::new(line, Record::from_object(object)?) })
+    }
+
+    fn has_mapped_key(&mut self, object: &Map<String, Value>) -> bool {
+        object.keys().any(|key| !is_own_key(key) && self.mapping.column(key).is_mapped)
+    }
+
+    /// An object with only keys such as `id` and `title` may be a whole record, which replaces its item, or a flat
+    /// one, which does not. The first object that has `facets` or a mapped key settles that for the file.
+    fn turns_out_flat(&mut self, has_facets: bool) -> Result<bool> {
+        let Some(input) = self.unsurveyed.take().filter(|_| !has_facets) else { return Ok(false) };
+        let mut ahead = Objects::open(&input)?;
+        // A fault ahead is reported when the reading gets there.
+        while !self.is_flat
+            && ahead.advance().unwrap_or(false)
+            && let Ok(object) = ahead.parse()
+            && !object.get("facets").is_some_and(Value::is_object)
+        {
+            self.is_flat = !Record::is_other_than_item(&object) && self.has_mapped_key(&object);
+        }
+        Ok(self.is_flat)
+    }
+
+    fn columns_of(&mut self, object: &Map<String, Value>) -> Columns {
+        let mut columns = Columns::default();
+        for (key, json) in object.iter().filter(|(key, _)| !NESTED.contains(&key.as_str())) {
+            for role in &self.mapping.column(key).roles {
+                match (role, json) {
+                    (Role::Own(own, None), Value::Object(translations)) => {
+                        let cleared = translations.iter().filter(|(_, json)| is_blank(json));
+                        cleared
+                            .for_each(|(tag, _)| self.mapping.cover(&Role::Own(own, Some(tag.clone())), &mut columns));
+                    }
+                    // A key that has a value is set in any case. Leaving it out keeps most objects' columns equal.
+                    (Role::Own(..) | Role::Facet(_) | Role::Field(_), _) if !is_blank(json) => {}
+                    _ => self.mapping.cover(role, &mut columns),
+                }
+            }
+        }
+        columns
+    }
+
+    /// A label record clears the languages that it names and gives no text.
+    fn cleared_labels(&self, object: &Map<String, Value>) -> Columns {
+        let mut columns = Columns::default();
+        let mut clear = |tag: &str| columns.add(&format!("label.{}", language_key(tag)));
+        match object.get("label") {
+            Some(Value::Object(all)) => all.iter().filter(|(_, text)| is_blank(text)).for_each(|(tag, _)| clear(tag)),
+            Some(text) if is_blank(text) => clear(&self.mapping.languages[0]),
+            _ => {}
+        }
+        columns
     }
 
     fn flat(&mut self, mut object: Map<String, Value>, line: u64) -> Result<Entry, Invalid> {
@@ -117,6 +170,15 @@ impl Reader {
             }
         }
         Ok(())
+    }
+}
+
+fn is_blank(json: &Value) -> bool {
+    match json {
+        Value::Null => true,
+        Value::String(text) => trim(text).is_empty(),
+        Value::Array(entries) => entries.iter().all(is_blank),
+        _ => false,
     }
 }
 

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
-use indicatif::ProgressBar;
 
 use super::cell::{is_figure, name_key};
+use super::input::{Input, Layout};
 use super::row::{Landmarks, OPENING_ROWS, Row, Rows, find_header};
-use super::source::{Layout, Source};
 use super::{delimited, workbook};
 use crate::config::Import;
 
@@ -37,16 +36,10 @@ pub struct Table {
 
 impl Table {
     /// `None` if the file has no text.
-    pub fn open(
-        source: &Source,
-        layout: Layout,
-        import: &Import,
-        landmarks: &Landmarks,
-        progress: &ProgressBar,
-    ) -> Result<Option<Self>> {
+    pub fn open(input: &Input, layout: Layout, import: &Import, landmarks: &Landmarks) -> Result<Option<Self>> {
         let mut rows = match layout {
-            Layout::Delimited => delimited::rows(source, import, landmarks, progress)?,
-            Layout::Workbook => workbook::rows(source, import.sheet.as_deref(), landmarks, progress)?,
+            Layout::Delimited => delimited::rows(input, import, landmarks)?,
+            Layout::Workbook => workbook::rows(input, import.sheet.as_deref(), landmarks)?,
         };
         let mut opening = rows.by_ref().take(OPENING_ROWS).collect::<Result<Vec<_>>>()?;
         let Some(index) = find_header(&opening, landmarks) else { return Ok(None) };
@@ -55,10 +48,10 @@ impl Table {
         let written_names: Vec<_> = header.cells().take(header.width()).map(str::to_owned).collect();
         let (header_line, names) = (header.line, distinct(&written_names));
 
-        let (source, mut shape) = (source.clone(), Shape { columns: names.len(), layout, model: None, header });
+        let (input, mut shape) = (input.clone(), Shape { columns: names.len(), layout, model: None, header });
         let rows = below.into_iter().map(Ok).chain(rows).filter_map(move |row| {
             let checked = |row: Row| {
-                let is_data = shape.admit(&row).with_context(|| source.place(row.line).to_string())?;
+                let is_data = shape.admit(&row).with_context(|| input.place(row.line).to_string())?;
                 Ok(is_data.then_some(row))
             };
             row.and_then(checked).transpose()

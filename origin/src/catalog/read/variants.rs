@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result, ensure};
 
 use super::entry::{Entries, Entry};
-use super::source::Source;
+use super::input::Input;
 use crate::model::{Item, Record};
 
-pub fn merged(entries: Entries, source: &Source) -> Result<Entries> {
+pub fn merged(entries: Entries, input: &Input) -> Result<Entries> {
     let mut entries = entries.collect::<Result<Vec<_>>>()?;
     // Views go first, because a variant has views too.
     let links = views(&entries);
@@ -17,7 +17,7 @@ pub fn merged(entries: Entries, source: &Source) -> Result<Entries> {
         add_values(&mut entries, view, original);
     }
     let mut entries = without(links, entries);
-    let links = variants(&entries, source)?;
+    let links = variants(&entries, input)?;
     for &(variant, parent) in &links {
         add_values(&mut entries, variant, parent);
     }
@@ -41,7 +41,7 @@ type Links = Vec<(usize, usize)>;
 fn items(entries: &[Entry]) -> impl DoubleEndedIterator<Item = (usize, &Entry, &Item)> {
     entries.iter().enumerate().filter_map(|(index, entry)| match &entry.record {
         Record::Item(item) => Some((index, entry, &**item)),
-        Record::Label(_) => None,
+        _ => None,
     })
 }
 
@@ -57,14 +57,14 @@ fn views(entries: &[Entry]) -> Links {
     views.map(|(index, _, item)| (index, originals[&item.id])).filter(|(view, original)| view != original).collect()
 }
 
-fn variants(entries: &[Entry], source: &Source) -> Result<Links> {
+fn variants(entries: &[Entry], input: &Input) -> Result<Links> {
     let by_id = by_id(entries);
     let parents = items(entries).rev().filter(|(_, entry, _)| entry.kin.parent.is_none());
     let by_name: HashMap<_, _> =
         parents.flat_map(|(index, entry, _)| entry.kin.names.iter().map(move |name| (name, index))).collect();
     let mut links = Links::new();
     for (index, entry, _) in items(entries) {
-        let place = source.place(entry.line);
+        let place = input.place(entry.line);
         if let Some(name) = &entry.kin.parent {
             let parent = by_name.get(name).with_context(|| {
                 format!("{place}: the parent `{name}` is not an item of this file; export it too, or check `import.variants.keys`")

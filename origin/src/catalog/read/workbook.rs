@@ -7,11 +7,10 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
-use indicatif::ProgressBar;
 
 use super::cell::name_key;
+use super::input::{Bytes, Input};
 use super::row::{Landmarks, OPENING_ROWS, Row, Rows};
-use super::source::{Bytes, Source};
 use crate::model::MAX_RECORD_BYTES;
 
 /// A workbook may unpack to this much, and [`MAX_EXPANSION`] times its size more. Real ones stay under 30 times.
@@ -24,13 +23,11 @@ const DAMAGED: &str = "it is not a readable xlsx file; save it again as xlsx or 
 type Workbook = Xlsx<BufReader<Box<dyn Bytes>>>;
 
 /// The library's cell reader borrows its workbook, so a thread owns both and sends the rows.
-pub fn rows(source: &Source, sheet: Option<&str>, landmarks: &Landmarks, progress: &ProgressBar) -> Result<Rows> {
+pub fn rows(input: &Input, sheet: Option<&str>, landmarks: &Landmarks) -> Result<Rows> {
     let (sender, batches) = sync_channel(4);
-    let name = source.name.clone();
-    let (source, sheet, landmarks, progress) =
-        (source.clone(), sheet.map(str::to_owned), landmarks.clone(), progress.clone());
-    let mut thread =
-        Some(std::thread::Builder::new().spawn(move || send(&source, sheet, &landmarks, &progress, &sender))?);
+    let name = input.name.clone();
+    let (input, sheet, landmarks) = (input.clone(), sheet.map(str::to_owned), landmarks.clone());
+    let mut thread = Some(std::thread::Builder::new().spawn(move || send(&input, sheet, &landmarks, &sender))?);
     let failure = std::iter::from_fn(move || {
         let outcome = thread.take()?.join().unwrap_or_else(|_| Err(anyhow!(DAMAGED)));
         outcome.with_context(|| name.clone()).err().map(Err)
@@ -38,34 +35,29 @@ pub fn rows(source: &Source, sheet: Option<&str>, landmarks: &Landmarks, progres
     Ok(Box::new(batches.into_iter().flatten().map(Ok).chain(failure)))
 }
 
-fn send(
-    source: &Source,
-    sheet: Option<String>,
-    landmarks: &Landmarks,
-    progress: &ProgressBar,
-    sender: &SyncSender<Vec<Row>>,
-) -> Result<()> {
-    let mut bytes = BufReader::new(source.bytes()?);
+fn send(input: &Input, sheet: Option<String>, landmarks: &Landmarks, sender: &SyncSender<Vec<Row>>) -> Result<()> {
+    let mut bytes = BufReader::new(input.bytes()?);
     let size = bytes.seek(SeekFrom::End(0))?;
     check_expansion(&mut bytes, FREE_BYTES + size * MAX_EXPANSION)?;
     bytes.rewind()?;
     let mut workbook = Xlsx::new(bytes).context(DAMAGED)?;
     let sheet = match sheet {
         Some(wanted) => named_sheet(&workbook, &wanted)?,
-        None => likeliest_sheet(&mut workbook, landmarks, &source.name)?,
+        None => likeliest_sheet(&mut workbook, landmarks, &input.name)?,
     };
+    input.sheet.get_or_init(|| sheet.clone());
     let (mut batch, mut batch_bytes, mut reported) = (Vec::new(), 0, 0);
     read_sheet(&mut workbook, &sheet, |row, last_line| {
         let done = (size * row.line / last_line.max(row.line)).max(reported);
         batch_bytes += row.text.len() + row.len();
         batch.push(row);
         batch_bytes < BATCH_BYTES || {
-            progress.inc(done - reported);
+            input.note_progress(done - reported);
             (batch_bytes, reported) = (0, done);
             sender.send(std::mem::take(&mut batch)).is_ok()
         }
     })?;
-    progress.inc(size - reported);
+    input.note_progress(size - reported);
     // The receiver is gone if it met an error of its own.
     sender.send(batch).ok();
     Ok(())

@@ -9,9 +9,10 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::catalog::{Expected, Versioned};
 use crate::decode;
 use crate::http::problem::Problem;
-use crate::model::{Invalid, MAX_RECORD_BYTES};
+use crate::model::MAX_RECORD_BYTES;
 
 /// Refuses a body that says it is over `limit` before any of it is read.
 pub fn check_length(headers: &HeaderMap, limit: usize) -> Result<(), Problem> {
@@ -54,13 +55,8 @@ impl Object {
     }
 }
 
-/// A record may repeat what its URL says, but not contradict it.
-pub fn same_as_url(agrees: bool, key: &str, in_url: &str) -> Result<(), Invalid> {
-    Invalid::unless(agrees, key, || format!("the URL says `{in_url}`; make the two agree, or leave this out"))
-}
-
 /// The versions that a client is willing to change; any, if it names none.
-#[derive(Default, utoipa::IntoParams)]
+#[derive(utoipa::IntoParams)]
 #[into_params(names("If-Match"), parameter_in = Header)]
 pub struct IfMatch(
     /// The `ETag` that was read. The change is refused if the record has another by now.
@@ -77,32 +73,9 @@ impl<S: Send + Sync> FromRequestParts<S> for IfMatch {
     }
 }
 
-impl IfMatch {
-    /// `stored` is the ETag of the record, if there is one.
-    pub fn check(&self, stored: Option<&str>) -> Result<(), Problem> {
-        let matches = |tags: &String| {
-            stored.is_some_and(|stored| tags.split(',').map(str::trim).any(|tag| tag == "*" || tag == stored))
-        };
-        if self.0.as_ref().is_none_or(matches) {
-            return Ok(());
-        }
-        Err(Problem::new(
-            StatusCode::PRECONDITION_FAILED,
-            "someone else has changed this since you read it; read it again, and redo your change",
-        ))
-    }
-}
-
-/// A record as it is stored.
-pub struct Versioned<T> {
-    pub record: T,
-    pub etag: String,
-    pub created: bool,
-}
-
-impl<T> Versioned<T> {
-    pub fn new(record: T, version: u64) -> Self {
-        Self { record, etag: format!("\"{version:016x}\""), created: false }
+impl From<IfMatch> for Expected {
+    fn from(IfMatch(tags): IfMatch) -> Self {
+        tags.map_or(Self::Any, Self::OneOf)
     }
 }
 

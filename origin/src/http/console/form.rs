@@ -12,7 +12,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::http::admin::record::{IfMatch, check_length};
+use crate::catalog::Expected;
+use crate::http::admin::record::check_length;
 use crate::http::problem::Problem;
 use crate::model::{Invalid, MAX_RECORD_BYTES, Text};
 
@@ -80,8 +81,8 @@ impl Form {
     }
 
     /// A form without its version matches none.
-    pub fn version(&self) -> IfMatch {
-        IfMatch(Some(self.get("version").to_owned()))
+    pub fn version(&self) -> Expected {
+        Expected::OneOf(self.get("version").to_owned())
     }
 
     pub fn was(&self, name: &str) -> Option<&str> {

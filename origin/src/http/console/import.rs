@@ -1,7 +1,6 @@
 //! Importing files: an upload and a dry run, then a confirmation.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -9,8 +8,6 @@ use axum::extract::multipart::MultipartRejection;
 use axum::extract::{Multipart, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use facetgate_shared::slug::fold;
-use indicatif::ProgressBar;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempPath;
@@ -20,7 +17,8 @@ use super::Console;
 use super::form::Form;
 use super::page::Page;
 use crate::app::App;
-use crate::catalog::{EditError, ImportOptions, Located, read};
+use crate::catalog::read::{Input, Located};
+use crate::catalog::{ChangeError, ImportOptions, Report, Staged};
 use crate::http::admin::record::check_length;
 use crate::http::problem::Problem;
 use crate::model::Record;
@@ -41,23 +39,25 @@ struct Upload {
     /// With the names that they had on the operator's computer.
     files: Vec<(String, TempPath)>,
     replace: bool,
+    /// The digest of the dry run that the operator has seen.
+    previewed: Option<u64>,
 }
 
 #[derive(Default)]
-pub struct Uploads(Mutex<VecDeque<Arc<Upload>>>);
+pub struct Uploads(Mutex<VecDeque<Upload>>);
 
 impl Uploads {
     pub fn drop_expired(&self) {
         self.0.lock().retain(|upload| upload.arrived.elapsed() < PATIENCE);
     }
 
-    fn keep(&self, upload: Arc<Upload>) {
+    fn keep(&self, upload: Upload) {
         let mut waiting = self.0.lock();
         waiting.truncate(MAX_WAITING - 1);
         waiting.push_front(upload);
     }
 
-    fn take(&self, id: &str) -> Option<Arc<Upload>> {
+    fn take(&self, id: &str) -> Option<Upload> {
         let mut waiting = self.0.lock();
         let position = waiting.iter().position(|upload| upload.id == id)?;
         waiting.remove(position)
@@ -84,30 +84,23 @@ pub async fn preview_import(
     let preview = async {
         check_length(&headers, MAX_BYTES)?;
         let slow = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the upload took too long; send it again");
-        let upload = Arc::new(tokio::time::timeout(PATIENCE, receive(parts?)).await.map_err(slow)??);
-        // Forced, so that the preview can say how much would go. The confirmation is not, unless the operator says so.
-        let outcome = run(&console.app, &upload, true, true).await?;
-        console.uploads.keep(upload);
-        Ok(page("preview", outcome).into_response())
+        let upload = tokio::time::timeout(PATIENCE, receive(parts?)).await.map_err(slow)??;
+        // Forced, so that the preview can show the objections. The confirmation is not, unless the operator says so.
+        run(&console, upload, ImportOptions { dry_run: true, force: true, ..ImportOptions::default() }).await
     };
     preview.await.unwrap_or_else(start_again)
 }
 
-pub async fn confirm_import(State(Console { app, uploads, .. }): State<Console>, form: Form) -> Response {
-    let Some(upload) = uploads.take(form.get("upload")) else {
+pub async fn confirm_import(State(console): State<Console>, form: Form) -> Response {
+    let Some(upload) = console.uploads.take(form.get("upload")) else {
         let detail = "this upload is not here: it was confirmed already, waited too long, or went to another instance";
         return start_again(Problem::new(StatusCode::GONE, detail));
     };
     if form.has("discard") {
         return super::page::go_to("import", []);
     }
-    match run(&app, &upload, false, form.has("force")).await {
-        Ok(outcome) => {
-            app.show_changes().await;
-            page("done", outcome).into_response()
-        }
-        Err(problem) => start_again(problem),
-    }
+    let options = ImportOptions { force: form.has("force"), ..ImportOptions::default() };
+    run(&console, upload, options).await.unwrap_or_else(start_again)
 }
 
 async fn receive(mut parts: Multipart) -> Result<Upload, Problem> {
@@ -135,50 +128,57 @@ async fn receive(mut parts: Multipart) -> Result<Upload, Problem> {
     if files.is_empty() {
         return Err(Problem::new(StatusCode::UNPROCESSABLE_ENTITY, "choose a file to import"));
     }
-    Ok(Upload { id: format!("{:032x}", rand::random::<u128>()), arrived: Instant::now(), files, replace })
+    Ok(Upload { id: String::new(), arrived: Instant::now(), files, replace, previewed: None })
 }
 
-/// On a thread of its own, since reading the files blocks. It runs to its end even if the browser leaves.
-async fn run(app: &Arc<App>, upload: &Arc<Upload>, dry_run: bool, force: bool) -> Result<Value, Problem> {
-    let (app, upload, runtime) = (app.clone(), upload.clone(), tokio::runtime::Handle::current());
+/// Shows the outcome, or a preview that waits for its confirmation.
+async fn run(console: &Console, upload: Upload, options: ImportOptions) -> Result<Response, Problem> {
+    let (app, runtime) = (console.app.clone(), tokio::runtime::Handle::current());
+    // On a thread of its own, since reading the files blocks. It runs to its end even if the browser leaves.
     let import = move || {
-        let open = |(name, path): &(String, TempPath)| read::open(path, name, &app.config, &ProgressBar::hidden());
-        let opened = upload.files.iter().map(open).collect::<anyhow::Result<Vec<_>>>()?;
-        let (mut sample, language) = (Vec::new(), app.config.fallback_language());
-        // Those that no item has so far; `None` until there is an item.
-        let mut unfilled = None;
-        let records = opened.into_iter().flatten().inspect(|located| {
-            if let Ok(Located { record: Record::Item(item), .. }) = located {
-                let fills =
-                    |name: &str| item.facets.iter().any(|(facet, values)| fold(facet) == name && !values.is_empty());
-                let all = || Vec::from_iter(app.config.facets.iter().map(|facet| &facet.name));
-                unfilled.get_or_insert_with(all).retain(|name| !fills(name));
-            }
-            if sample.len() < SAMPLE_RECORDS {
-                sample.extend(located.iter().map(|located| as_read(located, &language)));
-            }
-        });
-        let options = ImportOptions { replace: upload.replace, force, dry_run };
-        let summary = runtime.block_on(app.catalog.import(records, options))?;
-        let names: Vec<_> = upload.files.iter().map(|(name, _)| name).collect();
-        anyhow::Ok(json!({
-            "upload": upload.id, "files": names, "summary": summary, "sample": sample, "unfilled": unfilled,
-            "needs_force": summary.removed > summary.changed + summary.unchanged,
-        }))
+        let mut sample = Vec::new();
+        let options = ImportOptions { replace: upload.replace, previewed: upload.previewed, ..options };
+        let outcome = stage(&app, &upload, &mut sample)
+            .map_err(|error| ChangeError::Refused(format!("{error:#}")))
+            .and_then(|staged| runtime.block_on(app.catalog.import(staged, options)));
+        (upload, sample, outcome)
     };
-    let outcome = tokio::task::spawn_blocking(import).await.context("the files cannot be read").flatten();
-    outcome.map_err(|error| {
-        if error.is::<sqlx::Error>() || matches!(error.downcast_ref(), Some(EditError::Store(_))) {
-            return error.into();
+    let (upload, sample, outcome) = tokio::task::spawn_blocking(import).await.context("the files cannot be read")?;
+    let (step, is_outdated, report): (_, _, Report) = match outcome {
+        Ok(report) => (if options.dry_run { "preview" } else { "done" }, false, report),
+        Err(ChangeError::Outdated(report)) => ("preview", true, *report),
+        Err(error @ ChangeError::Store(_)) => return Err(error.into()),
+        Err(error) => {
+            return Err(Problem::new(StatusCode::UNPROCESSABLE_ENTITY, format!("nothing was imported: {error}")));
         }
-        Problem::new(StatusCode::UNPROCESSABLE_ENTITY, format!("nothing was imported: {error:#}"))
+    };
+    // Each preview has an id of its own, so that sending the old form again cannot confirm a new one.
+    let id = format!("{:032x}", rand::random::<u128>());
+    let names: Vec<_> = upload.files.iter().map(|(name, _)| name).collect();
+    let shown = json!({ "upload": id, "files": names, "report": report, "sample": sample, "is_outdated": is_outdated });
+    match step {
+        "done" => console.app.show_changes().await,
+        _ => console.uploads.keep(Upload { id, arrived: Instant::now(), previewed: Some(report.digest()), ..upload }),
+    }
+    let status = if is_outdated { StatusCode::CONFLICT } else { StatusCode::OK };
+    Ok((status, page(step, shown)).into_response())
+}
+
+fn stage(app: &App, upload: &Upload, sample: &mut Vec<Value>) -> anyhow::Result<Staged> {
+    let inputs = upload.files.iter().map(|(name, path)| Input::file(path, name)).collect::<anyhow::Result<Vec<_>>>()?;
+    let language = app.config.fallback_language();
+    Staged::files(&inputs, &app.config, |located| {
+        if sample.len() < SAMPLE_RECORDS && !located.is_unlisted {
+            sample.push(as_read(located, &language));
+        }
     })
 }
 
 /// Enough of a record to show that its columns were understood.
-fn as_read(Located { record, place }: &Located, language: &str) -> Value {
+fn as_read(Located { record, place, .. }: &Located, language: &str) -> Value {
     let (kind, name, text, facets) = match record {
         Record::Item(item) => ("Item", &item.id, &item.title, Vec::from_iter(item.facets.clone())),
+        Record::Removed(removed) => ("Removed item", &removed.item.id, &removed.item.title, Vec::new()),
         Record::Label(label) => ("Label", &label.value, &label.label, vec![(label.facet.clone(), Vec::new())]),
     };
     let text = text.as_ref().and_then(|text| text.get(language, language)).unwrap_or_default();

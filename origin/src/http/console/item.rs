@@ -12,30 +12,32 @@ use super::form::{Form, lines_or_null, text_or_null};
 use super::items::row;
 use super::page::{Page, go_to, refuse};
 use crate::app::App;
-use crate::catalog::patched;
-use crate::http::admin::items::{change_item, no_item, read_item};
-use crate::http::admin::record::{IfMatch, Versioned};
+use crate::catalog::{Actor, ChangeError, ChangeItem, Expected, Versioned, patched};
 use crate::http::problem::Problem;
 use crate::model::{Invalid, Item, Keywords, Text};
 
 pub async fn show_item(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
-    Ok(page(&app, &read_item(&app, form.get("id")).await?, &form))
+    show(&app, &form).await
+}
+
+async fn show(app: &App, form: &Form) -> Result<Page, Problem> {
+    Ok(page(app, &app.catalog.item(form.get("id")).await?, form))
 }
 
 pub async fn save_item(State(app): State<Arc<App>>, form: Form) -> Response {
     let (id, fallback) = (form.get("id"), app.config.fallback_language());
-    let change = |stored: Option<Item>| Ok(edited(stored.ok_or_else(no_item)?, &form, &fallback)?);
-    match change_item(&app, id, &form.version(), change).await {
+    let change = |stored: Option<Item>| Ok(edited(stored.ok_or(ChangeError::NoItem)?, &form, &fallback)?);
+    match app.apply(Actor::Editor, ChangeItem { id, expected: form.version(), change }).await {
         Ok(_) => go_to("item", [("id", id), ("done", "saved")]),
-        Err(problem) => refuse(&form, problem, read_item(&app, id).await.map(|stored| page(&app, &stored, &form))),
+        Err(error) => refuse(&form, error.into(), show(&app, &form).await),
     }
 }
 
 /// Sets one field whatever else has changed, so it needs no version.
 pub async fn withdraw_item(State(app): State<Arc<App>>, form: Form) -> Result<Response, Problem> {
     let (id, withdrawn) = (form.get("id"), form.has("withdraw"));
-    let change = |stored: Option<Item>| Ok(Item { withdrawn: Some(withdrawn), ..stored.ok_or_else(no_item)? });
-    change_item(&app, id, &IfMatch::default(), change).await?;
+    let change = |stored: Option<Item>| Ok(Item { withdrawn: Some(withdrawn), ..stored.ok_or(ChangeError::NoItem)? });
+    app.apply(Actor::Editor, ChangeItem { id, expected: Expected::Any, change }).await?;
     Ok(go_to("item", [("id", id), ("done", if withdrawn { "withdrawn" } else { "published" })]))
 }
 

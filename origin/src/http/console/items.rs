@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::http::StatusCode;
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{Lexicon, Listing};
 use facetgate_shared::rules::MAX_QUERY_CHARS;
@@ -12,7 +11,7 @@ use serde_json::{Value, json};
 use super::form::Form;
 use super::page::Page;
 use crate::app::App;
-use crate::http::admin::items::read_item;
+use crate::catalog::ChangeError;
 use crate::http::problem::Problem;
 use crate::model::{Item, Slot};
 use crate::store::ItemRow;
@@ -57,14 +56,14 @@ async fn searched(app: &App, form: &Form, language: usize) -> Result<Found, Prob
     let hits = app.site.search.find(&view.snapshot, view.indexed, &listing, language, None).await?.hits;
     let mut items = in_slots(app, &hits.slots).await?;
     let mut total = hits.total;
-    match read_item(app, text).await {
+    match app.catalog.item(text).await {
         Ok(exact) if listing.page == 1 => {
             items.retain(|item| item.id != text);
             items.insert(0, exact.record);
             total = total.max(items.len() as u64);
         }
-        Err(problem) if problem.status() != StatusCode::NOT_FOUND => return Err(problem),
-        _ => {}
+        Ok(_) | Err(ChangeError::NoItem) => {}
+        Err(error) => return Err(error.into()),
     }
     Ok(Found { items, total: Some(total), page: listing.page, pages: rules.pages(hits.total), next_slot: None })
 }
@@ -83,14 +82,11 @@ async fn promoted(app: &App, form: &Form) -> Result<Found, Problem> {
 }
 
 async fn withdrawn(app: &App, form: &Form) -> Result<Found, Problem> {
-    let mut rows = app.catalog.store.withdrawn_items(form.get("from").parse().unwrap_or(0), PAGE_SIZE + 1).await?;
-    let next_slot = rows.get(PAGE_SIZE).map(|row| row.slot);
-    rows.truncate(PAGE_SIZE);
-    Ok(Found {
-        items: rows.iter().map(ItemRow::item_with_counts).collect::<anyhow::Result<_>>()?,
-        next_slot,
-        ..Found::default()
-    })
+    let from: Slot = form.get("from").parse().unwrap_or(0);
+    let mut slots = Vec::from_iter(app.follower.snapshot().withdrawn.range(from..).take(PAGE_SIZE + 1));
+    let next_slot = slots.get(PAGE_SIZE).copied();
+    slots.truncate(PAGE_SIZE);
+    Ok(Found { items: in_slots(app, &slots).await?, next_slot, ..Found::default() })
 }
 
 /// In the order of `slots`, without any that were deleted a moment ago.

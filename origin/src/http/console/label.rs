@@ -10,8 +10,7 @@ use super::form::{Form, lines_or_null, text_or_null};
 use super::item::keep_plain;
 use super::page::{Page, go_to, refuse};
 use crate::app::App;
-use crate::catalog::patched;
-use crate::http::admin::labels::{Address, change_label, no_value, read_label};
+use crate::catalog::{Actor, ChangeError, ChangeLabel, LabelAddress, patched};
 use crate::http::problem::Problem;
 use crate::model::{Invalid, Label, Text};
 
@@ -21,18 +20,18 @@ pub async fn show_label(State(app): State<Arc<App>>, form: Form) -> Result<Page,
 
 pub async fn save_label(State(app): State<Arc<App>>, form: Form) -> Response {
     let fallback = app.config.fallback_language();
-    let change = |stored: Option<Label>| Ok(edited(&stored.ok_or_else(no_value)?, form.changes(), &fallback)?);
-    match change_label(&app, &address(&form), &form.version(), change).await {
+    let change = |stored: Option<Label>| Ok(edited(&stored.ok_or(ChangeError::NoValue)?, form.changes(), &fallback)?);
+    match app.apply(Actor::Editor, ChangeLabel { address: address(&form), expected: form.version(), change }).await {
         Ok(saved) => {
             let slug = saved.record.slug.unwrap_or_default();
             go_to("label", [("facet", form.get("facet")), ("value", &slug), ("done", "saved")])
         }
-        Err(problem) => refuse(&form, problem, page(&app, &form).await),
+        Err(error) => refuse(&form, error.into(), page(&app, &form).await),
     }
 }
 
-fn address(form: &Form) -> Address {
-    Address::new(form.get("facet"), form.get("value"))
+fn address(form: &Form) -> LabelAddress {
+    LabelAddress::new(form.get("facet"), form.get("value"))
 }
 
 /// `changes` are of the inputs `slug`, `aliases` and `label.LANGUAGE`.
@@ -55,7 +54,7 @@ pub fn edited<'a>(
 }
 
 async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
-    let stored = read_label(app, &address(form)).await?;
+    let stored = app.label(&address(form)).await?;
     let (label, languages) = (&stored.record, app.config.languages());
     let translations = languages
         .iter()

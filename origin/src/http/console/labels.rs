@@ -16,8 +16,7 @@ use super::form::Form;
 use super::label::edited;
 use super::page::{Page, go_to, refuse};
 use crate::app::App;
-use crate::http::admin::labels::{Address, no_value, stage_label};
-use crate::http::admin::record::IfMatch;
+use crate::catalog::{Actor, ChangeError, ChangeLabel, Expected, LabelAddress};
 use crate::http::problem::Problem;
 use crate::model::{Invalid, Label, Value};
 use crate::snapshot::Snapshot;
@@ -80,26 +79,24 @@ async fn save(app: &Arc<App>, form: &Form) -> Result<(), Problem> {
     let (fallback, key) = (app.config.fallback_language(), format!("label.{language}"));
     let rows = Vec::from_iter(form.changes().filter_map(|(name, text)| Some((name, name.strip_prefix(ROW)?, text))));
     Invalid::unless(rows.len() <= PAGE_SIZE, "labels", || format!("save {PAGE_SIZE} at most at once"))?;
-    let mut edit = app.catalog.edit().await?;
+    let (language, fallback, key) = (&language, &fallback, &key);
+    let mut changes = Vec::new();
     for (name, slug, text) in rows {
-        stage_label(
-            &mut edit,
-            &Address::new(form.get("facet"), slug),
-            &IfMatch::default(),
-            |stored: Option<Label>| {
-                let stored = stored.ok_or_else(no_value)?;
-                let now = stored.label.as_ref().and_then(|label| label.written_in(&language, &fallback));
-                if form.input(name, now.unwrap_or_default()).before.is_some() {
-                    let detail = format!("someone else has changed the label of `{}` since you read it", stored.value);
-                    return Err(Problem::new(StatusCode::PRECONDITION_FAILED, detail));
-                }
-                Ok(edited(&stored, [(key.as_str(), text)], &fallback)?)
-            },
-        )?;
+        let change = move |stored: Option<Label>| {
+            let stored = stored.ok_or(ChangeError::NoValue)?;
+            let now = stored.label.as_ref().and_then(|label| label.written_in(language, fallback));
+            if form.input(name, now.unwrap_or_default()).before.is_some() {
+                return Err(ChangeError::Conflict(format!("the label of `{}`", stored.value)));
+            }
+            Ok(edited(&stored, [(key.as_str(), text)], fallback)?)
+        };
+        changes.push(ChangeLabel {
+            address: LabelAddress::new(form.get("facet"), slug),
+            expected: Expected::Any,
+            change,
+        });
     }
-    edit.commit().await?;
-    app.show_changes().await;
-    Ok(())
+    Ok(app.apply(Actor::Editor, changes).await?)
 }
 
 fn subject(app: &App, form: &Form) -> Result<(FacetId, String), Problem> {

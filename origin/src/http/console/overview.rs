@@ -109,7 +109,7 @@ impl Funnel {
         let gauges = [
             ("Snapshot behind the database", "follow_lag_seconds", true),
             ("Search server behind the snapshot", "sync_lag_seconds", app.leader.is_some()),
-            ("Counts waiting in Redis", "flush_lag_seconds", app.counters.flusher.is_some()),
+            ("Counts waiting in Redis", "flush_lag_seconds", app.config.redis.url.is_some()),
         ];
         let series = gauges.into_iter().filter(|(.., used)| *used).map(|(name, gauge, _)| {
             let levels = self.readings.levels(gauge, &[]);

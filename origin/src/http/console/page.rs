@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::form::Form;
 use crate::app::App;
-use crate::digest::digest;
+use crate::digest::Digest;
 use crate::http::problem::Problem;
 
 static TEMPLATE_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/console/templates");
@@ -29,7 +29,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = crate::render::environment().expect("the public pages have the same settings");
     templates
         .set_loader(|name| Ok(TEMPLATE_FILES.get_file(name).and_then(|file| file.contents_utf8()).map(String::from)));
-    let version = digest(ASSETS.files().map(|file| file.contents()).collect::<Vec<_>>());
+    let version = ASSETS.files().map(|file| file.contents()).fold(Digest::new(), Digest::bytes).finish();
     templates.add_global("asset_version", format!("{version:x}"));
     templates.add_filter("grouped", grouped);
     templates.add_function("url", |page: &str, parameters: Kwargs| {

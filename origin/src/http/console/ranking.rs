@@ -16,7 +16,7 @@ use super::items::in_slots;
 use super::page::{Page, go_to, refuse};
 use super::standing::standing;
 use crate::app::App;
-use crate::http::admin::items::{change_item, no_item, read_item};
+use crate::catalog::{Actor, ChangeError, ChangeItem};
 use crate::http::problem::Problem;
 use crate::model::{Invalid, Item, MAX_BOOST, Moment, Period, Pin};
 use crate::site::request_target;
@@ -36,10 +36,10 @@ pub async fn show_ranking(State(app): State<Arc<App>>, form: Form) -> Result<Res
 
 pub async fn save_ranking(State(app): State<Arc<App>>, form: Form) -> Response {
     let snapshot = app.follower.snapshot();
-    let change = |stored: Option<Item>| Ok(ranked(stored.ok_or_else(no_item)?, &form, &snapshot)?);
-    match change_item(&app, form.get("id"), &form.version(), change).await {
+    let change = |stored: Option<Item>| Ok(ranked(stored.ok_or(ChangeError::NoItem)?, &form, &snapshot)?);
+    match app.apply(Actor::Editor, ChangeItem { id: form.get("id"), expected: form.version(), change }).await {
         Ok(_) => go_to("ranking", [("id", form.get("id")), ("listing", form.get("listing")), ("done", form.get("do"))]),
-        Err(problem) => refuse(&form, problem, page(&app, &form).await),
+        Err(error) => refuse(&form, error.into(), page(&app, &form).await),
     }
 }
 
@@ -128,7 +128,7 @@ fn state(period: Period) -> &'static str {
 }
 
 async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
-    let stored = read_item(app, form.get("id")).await?;
+    let stored = app.catalog.item(form.get("id")).await?;
     let (item, snapshot, fallback) = (&stored.record, app.follower.snapshot(), app.config.fallback_language());
     let (slot, selection) = (snapshot.slot(&item.id), chosen(&snapshot, form).unwrap_or_default());
     let boost = form.input("boost", &item.boost.unwrap_or(0).to_string());

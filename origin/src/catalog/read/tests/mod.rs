@@ -7,10 +7,9 @@ mod workbooks;
 use std::path::Path;
 
 use anyhow::Result;
-use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
-use super::{Source, records};
+use super::{Input, records};
 use crate::config::Config;
 
 /// Two languages, the facet `color`, and `import` as the keys of `[import]`.
@@ -20,8 +19,11 @@ fn config(import: &str) -> Config {
 }
 
 fn try_read(bytes: &[u8], config: &Config) -> Result<Value> {
-    let located = records(Source::memory(bytes, "file"), config, &ProgressBar::hidden())?;
-    located.map(|located| Ok(json!(located?.record))).collect()
+    let located = records(&Input::memory(bytes, "file"), config)?;
+    located
+        .filter(|located| !located.as_ref().is_ok_and(|located| located.is_unlisted))
+        .map(|located| Ok(json!(located?.record)))
+        .collect()
 }
 
 #[track_caller]

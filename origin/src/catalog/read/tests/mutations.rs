@@ -50,7 +50,7 @@ fn no_damaged_file_panics_a_reader_or_gives_a_proposal_that_does_not_parse() {
             Ok(_) => accepted += 1,
             Err(_) => refused += 1,
         }
-        if let Ok(proposal) = propose(&Source::memory(&bytes, "file"), &configs[0].import) {
+        if let Ok(proposal) = propose(&Input::memory(&bytes, "file"), &configs[0].import) {
             Config::parse(&proposal.to_string(), Path::new(Config::FILE), Default::default()).unwrap();
         }
     }

@@ -106,7 +106,6 @@ fn quotes_inside_a_bare_cell_are_text() {
 #[test]
 fn a_missing_column_names_the_header_and_the_setting() {
     refused("Price list\nsku;name\na;Mug\n", "", &["line 2", "sku, name", "import.columns.id"]);
-    refused(CLEAN, "columns = { link = 'Address' }", &["`Address`", "import.columns.link"]);
 }
 
 #[test]

@@ -3,21 +3,26 @@
 use std::fs::File;
 use std::io::{self, BufRead, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use encoding_rs::Encoding;
-use indicatif::ProgressBar;
 use tempfile::NamedTempFile;
 
-use crate::catalog::Place;
+use super::located::Place;
 use crate::decode::{self, Decoded};
 
 #[derive(Clone)]
-pub struct Source {
+pub struct Input {
     pub name: Arc<str>,
     storage: Storage,
+    progress: Option<Progress>,
+    /// The sheet that was read, if this is a workbook.
+    pub sheet: Arc<OnceLock<String>>,
 }
+
+/// Is told how many more of a file's bytes have been read.
+type Progress = Arc<dyn Fn(u64) + Send + Sync>;
 
 #[derive(Clone)]
 enum Storage {
@@ -42,7 +47,11 @@ pub enum Layout {
     Workbook,
 }
 
-impl Source {
+impl Input {
+    fn new(name: &str, storage: Storage) -> Self {
+        Self { name: name.into(), storage, progress: None, sheet: Arc::default() }
+    }
+
     /// The path `-` is standard input.
     pub fn file(path: &Path, name: &str) -> Result<Self> {
         if path == Path::new("-") {
@@ -51,19 +60,32 @@ impl Source {
         let file = File::open(path).with_context(|| format!("cannot open {name}; check its name"))?;
         match file.metadata()?.file_type() {
             kind if kind.is_dir() => bail!("{name} is a folder; name the files in it"),
-            kind if kind.is_file() => Ok(Self { name: name.into(), storage: Storage::File(path.to_owned()) }),
+            kind if kind.is_file() => Ok(Self::new(name, Storage::File(path.to_owned()))),
             _ => Self::copy_of(file, name),
         }
     }
 
     pub fn memory(bytes: &[u8], name: &str) -> Self {
-        Self { name: name.into(), storage: Storage::Memory(bytes.into()) }
+        Self::new(name, Storage::Memory(bytes.into()))
     }
 
     fn copy_of(mut pipe: impl Read, name: &str) -> Result<Self> {
         let mut copy = NamedTempFile::new().context("cannot create a temporary file; set TMPDIR")?;
         io::copy(&mut pipe, &mut copy).with_context(|| format!("cannot copy {name} to a temporary file"))?;
-        Ok(Self { name: name.into(), storage: Storage::Copy(Arc::new(copy)) })
+        Ok(Self::new(name, Storage::Copy(Arc::new(copy))))
+    }
+
+    pub fn with_progress(self, progress: impl Fn(u64) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(progress)), ..self }
+    }
+
+    /// For a look ahead, which is no progress.
+    pub fn quiet(&self) -> Self {
+        Self { progress: None, ..self.clone() }
+    }
+
+    pub fn note_progress(&self, bytes: u64) {
+        self.progress.iter().for_each(|progress| progress(bytes));
     }
 
     pub fn place(&self, line: u64) -> Place {
@@ -79,14 +101,15 @@ impl Source {
         Ok(Box::new(File::open(path).with_context(|| format!("cannot open {}", self.name))?))
     }
 
-    pub fn text(&self, encoding: Option<&'static Encoding>, progress: &ProgressBar) -> Result<Text> {
-        Ok(Text { reader: decode::stream(progress.wrap_read(self.bytes()?), encoding)?, line: 1, after_return: false })
+    pub fn text(&self, encoding: Option<&'static Encoding>) -> Result<LineCounter> {
+        let bytes = Watched { bytes: self.bytes()?, input: self.clone() };
+        Ok(LineCounter { reader: decode::stream(bytes, encoding)?, line: 1, after_return: false })
     }
 
     /// By content; the name decides only what the content leaves open.
     pub fn format(&self) -> Result<Format> {
         let mut start = Vec::new();
-        let reader = self.text(None, &ProgressBar::hidden())?.reader;
+        let reader = self.quiet().text(None)?.reader;
         reader.take(4096).read_to_end(&mut start).with_context(|| format!("cannot read {}", self.name))?;
         let name = self.name.to_lowercase();
         let named_json = [".json", ".jsonl", ".ndjson"].iter().any(|end| name.trim_end_matches(".gz").ends_with(end));
@@ -103,14 +126,25 @@ impl Source {
     }
 }
 
+struct Watched {
+    bytes: Box<dyn Bytes>,
+    input: Input,
+}
+
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer).inspect(|&count| self.input.note_progress(count as u64))
+    }
+}
+
 /// A buffered reader that knows its line, whichever way lines end.
-pub struct Text {
+pub struct LineCounter {
     reader: Decoded,
     pub line: u64,
     after_return: bool,
 }
 
-impl Text {
+impl LineCounter {
     /// Empty at the end of the file.
     pub fn peek(&mut self) -> Result<&[u8]> {
         self.reader.fill_buf().context("the file is damaged or cut short; save or download it again")

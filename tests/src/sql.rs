@@ -1,0 +1,27 @@
+//! A connection of the test's own to a site's database.
+
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
+
+pub struct SqlSession(AnyConnection);
+
+impl SqlSession {
+    pub async fn open(url: &str) -> Self {
+        sqlx::any::install_default_drivers();
+        Self(AnyConnection::connect(url).await.unwrap())
+    }
+
+    /// Holds the locks that an import holds, until it is dropped.
+    pub async fn writing(url: &str) -> Self {
+        let mut session = Self::open(url).await;
+        session.run("BEGIN; UPDATE head SET revision = revision; UPDATE count_head SET sequence = sequence").await;
+        session
+    }
+
+    pub async fn run(&mut self, sql: &str) {
+        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut self.0).await.unwrap();
+    }
+
+    pub async fn close(self) {
+        self.0.close().await.unwrap();
+    }
+}
