@@ -1,24 +1,24 @@
 //! One request, and what the platform gives it: variables, assets, the rate limiter and a clock.
 
-use std::net::IpAddr;
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
-use facetgate_shared::dictionary::Source;
+use facetgate_shared::dictionary::ByteSource;
+use facetgate_shared::gate::{self, Method, Millis};
 use facetgate_shared::protocol::{DICTIONARY_ASSET, accepts_coding};
 use futures_util::future::{Either, select};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Request, Response, WorkerGlobalScope};
 use worker::js_sys::{self, Promise, Uint8Array};
-use worker::wasm_bindgen_futures::JsFuture;
-use worker::worker_sys::Fetcher;
-use worker::{Context, Delay, Env};
+use worker::wasm_bindgen_futures::{JsFuture, future_to_promise};
+use worker::worker_sys::{Context, Fetcher};
+use worker::{Delay, Env};
 
 pub type Result<T> = std::result::Result<T, JsValue>;
-/// Milliseconds. In production the clock moves only after I/O.
-pub type Time = f64;
 
-pub fn now() -> Time {
-    js_sys::Date::now()
+/// In production the clock moves only after I/O.
+pub fn now() -> Millis {
+    js_sys::Date::now() as Millis
 }
 
 pub fn scope() -> WorkerGlobalScope {
@@ -29,7 +29,7 @@ pub async fn settled<T: JsCast>(promise: Promise) -> Result<T> {
     Ok(JsFuture::from(promise).await?.unchecked_into())
 }
 
-/// A response's body, left with JavaScript.
+/// A response's body, in a JavaScript buffer outside Wasm memory.
 pub struct File(Uint8Array);
 
 impl File {
@@ -38,7 +38,7 @@ impl File {
     }
 }
 
-impl Source for File {
+impl ByteSource for File {
     fn size(&self) -> usize {
         self.0.length() as usize
     }
@@ -48,14 +48,19 @@ impl Source for File {
     }
 }
 
-pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
-    match select(std::pin::pin!(work), Delay::from(limit)).await {
+pub fn sleep(span: Millis) -> Delay {
+    Delay::from(Duration::from_millis(span))
+}
+
+pub async fn within<T>(limit: Millis, work: impl Future<Output = Result<T>>) -> Result<T> {
+    match select(std::pin::pin!(work), sleep(limit)).await {
         Either::Left((outcome, _)) => outcome,
         Either::Right(_) => Err("no answer in time".into()),
     }
 }
 
-pub struct Visit {
+/// One request, with its bindings.
+pub struct Exchange {
     pub request: Request,
     url: String,
     /// Where the path starts in `url`.
@@ -64,11 +69,11 @@ pub struct Visit {
     context: Context,
 }
 
-impl Visit {
-    pub fn new(request: Request, env: Env, context: worker::worker_sys::Context) -> Self {
+impl Exchange {
+    pub fn new(request: Request, env: Env, context: Context) -> Self {
         let url = request.url();
         let path_start = url.match_indices('/').nth(2).map_or(url.len(), |(at, _)| at);
-        Self { request, url, path_start, env, context: Context::new(context) }
+        Self { request, url, path_start, env, context }
     }
 
     /// Scheme and host.
@@ -81,15 +86,11 @@ impl Visit {
         &self.url[self.path_start..]
     }
 
-    pub fn is_read(&self) -> bool {
-        matches!(self.request.method().as_str(), "GET" | "HEAD")
-    }
-
     pub fn header(&self, name: &str) -> Option<String> {
         self.request.headers().get(name).ok().flatten()
     }
 
-    /// Where the platform has replaced the visitor's header with its own, it keeps the original in `cf`.
+    /// Cloudflare replaces the visitor's `Accept-Encoding` with its own, and keeps the original in `cf`.
     pub fn accepts_gzip(&self) -> bool {
         let field = |object: &JsValue, name: &str| js_sys::Reflect::get(object, &name.into()).ok();
         let original = field(&self.request, "cf")
@@ -107,9 +108,19 @@ impl Visit {
         js_sys::Reflect::get(&self.env, &name.into()).ok()?.as_string().filter(|value| !value.is_empty())
     }
 
-    /// Runs `work` after the response has gone.
+    /// Starts `work`, which goes on even after the response has been sent. Only this request may await the promise.
+    pub fn spawn(&self, work: impl Future<Output = JsValue> + 'static) -> Promise {
+        let promise = future_to_promise(AssertUnwindSafe(async move { Ok(work.await) }));
+        let _ = self.context.wait_until(&promise);
+        promise
+    }
+
+    /// Like [`Self::spawn`], for work that nobody waits for.
     pub fn afterwards(&self, work: impl Future<Output = ()> + 'static) {
-        self.context.wait_until(work);
+        let _ = self.spawn(async move {
+            work.await;
+            JsValue::UNDEFINED
+        });
     }
 
     pub async fn dictionary_asset(&self) -> Result<File> {
@@ -119,15 +130,19 @@ impl Visit {
         if response.ok() { File::of(&response).await } else { Err("it is missing".into()) }
     }
 
-    /// Counts this request against its client. A limiter that is absent or fails limits nobody.
-    pub async fn is_over_limit(&self) -> bool {
+    /// Counts one request under `key`, and says whether that is over the limit. An absent or failing limiter allows all.
+    pub async fn exceeds_limit(&self, key: String) -> bool {
         let Ok(limiter) = self.env.rate_limiter("LIMITER") else { return false };
-        let client = self.client().unwrap_or_default();
-        // One IPv6 customer has a whole /64 to rotate through.
-        let key = match client.parse().map(|address: IpAddr| address.to_canonical()) {
-            Ok(IpAddr::V6(address)) => format!("{:x}", address.to_bits() >> 64),
-            _ => client,
-        };
         limiter.limit(key).await.is_ok_and(|outcome| !outcome.success)
+    }
+}
+
+impl gate::Request for Exchange {
+    fn method(&self) -> Method {
+        Method::named(&self.request.method())
+    }
+
+    fn unix_seconds(&self) -> i64 {
+        (now() / 1000) as i64
     }
 }

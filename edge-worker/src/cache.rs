@@ -3,11 +3,12 @@
 //! It ignores `stale-while-revalidate` and `stale-if-error`, so entries are stored for a day with a
 //! timestamp of our own, and the caller decides what is fresh. It may also store nothing at all.
 
+use facetgate_shared::gate::Millis;
 use wasm_bindgen::JsCast;
 use web_sys::{Cache, Response};
 use worker::js_sys::Reflect;
 
-use crate::bindings::{Result, Time, scope, settled};
+use crate::bindings::{Result, scope, settled};
 use crate::reply::{amended, header};
 
 const ASKED_AT: &str = "facetgate-asked-at";
@@ -17,18 +18,18 @@ const CACHE_CONTROL: &str = "facetgate-cache-control";
 pub struct Stored {
     pub response: Response,
     /// When the origin was asked. Its answer is no older than that.
-    pub asked_at: Time,
+    pub asked_at: Millis,
 }
 
 fn cache() -> Result<Cache> {
     Ok(Reflect::get(&*scope().caches()?, &"default".into())?.unchecked_into())
 }
 
-/// A cache that fails is a cache that misses.
+/// An error counts as a miss.
 pub async fn get(url: &str) -> Option<Stored> {
     let found =
         settled::<Response>(cache().ok()?.match_with_str(url)).await.ok().filter(|found| !found.is_undefined())?;
-    let asked_at = header(&found, ASKED_AT)?.parse::<u64>().ok()? as Time;
+    let asked_at = header(&found, ASKED_AT)?.parse().ok()?;
     let restore = |headers: &web_sys::Headers| {
         headers.set("cache-control", &headers.get(CACHE_CONTROL)?.unwrap_or_default())?;
         [ASKED_AT, CACHE_CONTROL, "age", "cf-cache-status"].into_iter().try_for_each(|name| headers.delete(name))
@@ -36,13 +37,15 @@ pub async fn get(url: &str) -> Option<Stored> {
     Some(Stored { response: amended(&found, 200, restore).ok()?, asked_at })
 }
 
-/// Takes the response's body.
-pub async fn put(url: &str, response: &Response, asked_at: Time) {
+/// Consumes the response's body.
+pub async fn put(url: &str, response: &Response, asked_at: Millis) {
     let store = async {
         let stored = amended(response, 200, |headers| {
             headers.set(CACHE_CONTROL, &headers.get("cache-control")?.unwrap_or_default())?;
-            headers.set(ASKED_AT, &(asked_at as u64).to_string())?;
+            headers.set(ASKED_AT, &asked_at.to_string())?;
             headers.set("cache-control", "public, max-age=86400")?;
+            // The cache refuses a response that sets a cookie, and a load balancer may add one to every response.
+            headers.delete("set-cookie")?;
             // Stored unpacked, which suits every visitor. Cloudflare compresses it again on the way out.
             ["vary", "content-encoding", "content-length"].into_iter().try_for_each(|name| headers.delete(name))
         })?;

@@ -1,4 +1,4 @@
-//! The Cloudflare Worker. It moves bytes and keeps time; every decision about a URL is made in `shared`.
+//! The Cloudflare Worker. It does the I/O and reads the clock; the decisions are made in `shared`.
 //!
 //! Requests and responses stay JavaScript objects throughout, so no body passes through Wasm.
 
@@ -6,21 +6,23 @@ mod bindings;
 
 mod reply;
 
-mod origin;
-
 mod cache;
+mod limiter;
+mod pass;
 
 mod dictionary;
 
-mod pages;
+mod origin;
 
-mod guard;
+mod confirm;
+
+mod pages;
 
 mod gate;
 
 use std::rc::Rc;
 
-use bindings::Visit;
+use bindings::Exchange;
 use wasm_bindgen::prelude::*;
 use worker::wasm_bindgen_futures::future_to_promise;
 
@@ -28,11 +30,11 @@ use worker::wasm_bindgen_futures::future_to_promise;
 /// large part of their cost.
 #[wasm_bindgen]
 pub fn fetch(request: web_sys::Request, env: worker::Env, context: worker::worker_sys::Context) -> JsValue {
-    let visit = Rc::new(Visit::new(request, env, context));
-    match gate::answer_at_once(&visit) {
+    let exchange = Rc::new(Exchange::new(request, env, context));
+    match gate::answer_at_once(&exchange) {
         Ok(response) => response.into(),
         Err(judged) => future_to_promise(std::panic::AssertUnwindSafe(async move {
-            gate::answer(&visit, judged).await.map(JsValue::from)
+            gate::answer(&exchange, judged.map(|judged| *judged)).await.map(JsValue::from)
         }))
         .into(),
     }

@@ -10,14 +10,14 @@ use facetgate_shared::route::Format;
 use facetgate_shared::verdict::{Rejection, Verdict};
 use web_sys::{Headers, Response, ResponseInit};
 
-use crate::bindings::{Result, Visit};
+use crate::bindings::{Exchange, Result};
 
 thread_local! {
     /// Built once for each verdict and format, since every call into JavaScript counts here.
     static REJECTIONS: RefCell<Vec<((Verdict, Format), ResponseInit)>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Unlike a `Response`, this may outlive the request that made it.
+/// Unlike a `Response`, a `ResponseInit` can be kept and reused by later requests.
 fn uncached(status: u16, headers: &[(&str, &str)]) -> Result<ResponseInit> {
     let (init, all) = (ResponseInit::new(), Headers::new()?);
     [("cache-control", "no-store")].iter().chain(headers).try_for_each(|(name, value)| all.set(name, value))?;
@@ -49,8 +49,8 @@ pub fn guarded(verdict: Verdict) -> Result<Response> {
     Response::new_with_opt_str_and_init(Some(GUARDED_PAGE), &uncached(verdict.status(), &headers)?)
 }
 
-pub fn bad_gateway(visit: &Visit) -> Result<Response> {
-    try_later(visit, 502, "Bad Gateway", "5")
+pub fn bad_gateway(exchange: &Exchange) -> Result<Response> {
+    try_later(exchange, 502, "Bad Gateway", "5")
 }
 
 pub fn redirect(location: &str, status: u16) -> Result<Response> {
@@ -60,21 +60,29 @@ pub fn redirect(location: &str, status: u16) -> Result<Response> {
     )
 }
 
-/// For the origin's own paths, which no visitor may reach, when there is no dictionary to say so.
+pub fn wrong_method(allowed: &str) -> Result<Response> {
+    let body = format!(r#"{{"title":"Method Not Allowed","status":405,"detail":"use {allowed}"}}"#);
+    Response::new_with_opt_str_and_init(
+        Some(&body),
+        &uncached(405, &[("content-type", PROBLEM_TYPE), ("allow", allowed)])?,
+    )
+}
+
+/// A 404 that needs no dictionary.
 pub fn unknown() -> Result<Response> {
     Response::new_with_opt_str_and_init(None, &uncached(404, &[(VERDICT_HEADER, Verdict::Unknown.name())])?)
 }
 
-pub fn unavailable(visit: &Visit) -> Result<Response> {
-    try_later(visit, 503, "Service Unavailable", "5")
+pub fn unavailable(exchange: &Exchange) -> Result<Response> {
+    try_later(exchange, 503, "Service Unavailable", "5")
 }
 
-pub fn too_many(visit: &Visit) -> Result<Response> {
-    try_later(visit, 429, "Too Many Requests", "60")
+pub fn too_many(exchange: &Exchange) -> Result<Response> {
+    try_later(exchange, 429, "Too Many Requests", "60")
 }
 
-fn try_later(visit: &Visit, status: u16, title: &str, seconds: &str) -> Result<Response> {
-    let (content_type, body) = match visit.target().starts_with("/api/") {
+fn try_later(exchange: &Exchange, status: u16, title: &str, seconds: &str) -> Result<Response> {
+    let (content_type, body) = match exchange.target().starts_with("/api/") {
         true => (PROBLEM_TYPE, format!(r#"{{"title":"{title}","status":{status},"detail":"try again shortly"}}"#)),
         false => (HTML_TYPE, UNAVAILABLE_PAGE.to_owned()),
     };

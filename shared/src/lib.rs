@@ -1,4 +1,5 @@
-//! What the edge and the origin must agree on: the URL grammar, the dictionary and [`verdict::judge`].
+//! What the edge and the origin must agree on: the URL grammar, the dictionary, [`verdict::judge`]
+//! and [`gate::decide`].
 //!
 //! The crate is pure. It does no I/O and reads no clock, so it runs unchanged natively and on wasm32.
 //! A module imports only those declared above it.
@@ -14,3 +15,5 @@ pub mod dictionary;
 pub mod guard;
 
 pub mod verdict;
+
+pub mod gate;

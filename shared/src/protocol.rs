@@ -2,15 +2,16 @@
 
 /// On every page, real or not: the name of its verdict.
 pub const VERDICT_HEADER: &str = "facetgate-verdict";
-/// On origin responses: the ETag of the dictionary that the origin would hand out now.
+/// On every origin response: the ETag of its current dictionary. A response without it came from something
+/// between the edge and the origin, such as a firewall.
 pub const DICTIONARY_HEADER: &str = "facetgate-dictionary";
-/// On origin responses that the edge may cache: for how many seconds after asking.
+/// On origin responses that the edge may cache: for how many seconds, counted from the request.
 pub const LIFETIME_HEADER: &str = "facetgate-lifetime";
 /// On the origin's 403: tells a wrong secret from any other refusal.
 pub const REFUSED_HEADER: &str = "facetgate-refused";
 /// On forwarded requests: the secret shared by edge and origin.
 pub const SECRET_HEADER: &str = "facetgate-secret";
-/// On forwarded requests: the visitor's address. Trustworthy only beside the secret.
+/// On forwarded requests: the visitor's address. Trust it only if the request also has the secret.
 pub const CLIENT_HEADER: &str = "facetgate-client";
 
 pub const HTML_TYPE: &str = "text/html; charset=utf-8";
@@ -26,6 +27,8 @@ pub const FINDER_PREFIX: &str = "/_facetgate/find";
 pub const COUNT_PREFIX: &str = "/api/count/";
 pub const ROBOTS_PATH: &str = "/robots.txt";
 pub const SITEMAP_PATH: &str = "/sitemap.xml";
+/// The sitemap protocol's limit on the URLs in one file.
+pub const SITEMAP_PART_URLS: usize = 50_000;
 
 /// How long the edge may act on an answer from the origin: a confirmation or a cached page.
 pub const EDGE_LIFETIME_SECONDS: u32 = 30;
@@ -51,7 +54,8 @@ impl Service {
             _ if path.strip_prefix(FINDER_PREFIX).is_some_and(|rest| rest.starts_with('/')) => Some(Self::Finder),
             _ => {
                 let part = path.strip_prefix("/sitemap-")?.strip_suffix(".xml")?;
-                Some(Self::Sitemap(Some(part.parse().ok()?)))
+                // Parts count from 1, and `01` or `+1` would be endless other names for one.
+                Some(Self::Sitemap(Some(part.parse().ok().filter(|_| !part.starts_with(['0', '+']))?)))
             }
         }
     }

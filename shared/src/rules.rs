@@ -1,6 +1,10 @@
 //! The settings that decide which URLs a site has. They travel to the edge inside the dictionary.
 
+use std::borrow::Cow;
+
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 /// The longest path and query, in bytes.
 pub const MAX_URL_BYTES: usize = 8 * 1024;
@@ -8,7 +12,16 @@ pub const MAX_URL_BYTES: usize = 8 * 1024;
 pub const MAX_QUERY_CHARS: usize = 200;
 pub const MAX_FACETS: usize = 64;
 
-/// Every name in here is folded, as it stands in a canonical URL.
+/// Whose pages a site has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Our origin renders them.
+    Serve,
+    /// Another application does, and we only turn its dead URLs away.
+    Guard,
+}
+
+/// The base, the languages and the facets' names are folded, as they stand in a canonical URL.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules {
     pub base: String,
@@ -17,15 +30,15 @@ pub struct Rules {
     /// In URL order.
     pub facets: Vec<FacetRule>,
     pub page_size: u32,
-    /// Values in one URL.
+    /// The most values in one URL.
     pub max_filters: usize,
-    /// Facets in an indexable listing.
+    /// The most facets in an indexable listing.
     pub index_depth: usize,
-    /// Items in an indexable filtered listing.
+    /// The fewest items in an indexable filtered listing.
     pub index_min_items: u64,
     /// Path prefixes that belong to other applications on the same host name.
     pub pass: Vec<String>,
-    /// With it the pages are another site's, and of the rules above only the facets, the caps and `pass` apply.
+    /// Set in [`Mode::Guard`], where of the rules above only the facets, the caps and `pass` apply.
     pub guard: Option<Guard>,
 }
 
@@ -34,7 +47,7 @@ pub struct Guard {
     pub dialect: Dialect,
     /// Decoded path prefixes. Everything else passes.
     pub paths: Vec<String>,
-    /// Otherwise verdicts are only reported.
+    /// `false` in shadow mode, which reports verdicts and lets every request through.
     pub enforce: bool,
     /// How long after an import its data may reject a URL.
     pub max_age_seconds: i64,
@@ -71,17 +84,21 @@ pub struct FacetRule {
     pub name: String,
     /// Whether a listing that uses this facet can be indexable.
     pub index: bool,
-    /// Values chosen at once.
+    /// The most values that can be chosen at once.
     pub max_values: usize,
 }
 
 impl Rules {
+    pub fn mode(&self) -> Mode {
+        if self.guard.is_some() { Mode::Guard } else { Mode::Serve }
+    }
+
     /// A listing has a first page even with no items.
     pub fn pages(&self, total: u64) -> u64 {
         total.div_ceil(self.page_size.into()).max(1)
     }
 
-    /// What `judge` relies on, and a valid configuration always gives.
+    /// Checks what `judge` assumes. A valid configuration always passes, but a file could hold anything.
     pub(crate) fn is_consistent(&self) -> bool {
         let guards_each_facet = self.guard.as_ref().is_none_or(|guard| guard.facets.len() == self.facets.len());
         !self.languages.is_empty() && self.page_size > 0 && self.facets.len() <= MAX_FACETS && guards_each_facet
@@ -94,12 +111,25 @@ impl Rules {
 
     /// Whether requests for `path` are another application's to answer.
     pub fn is_foreign(&self, path: &str) -> bool {
-        self.guard.is_some() || self.passes(path)
+        self.mode() == Mode::Guard || self.passes(path)
     }
 
+    /// Whether `pass` covers `path`, however either of them is percent-encoded.
     pub fn passes(&self, path: &str) -> bool {
-        self.pass.iter().any(|prefix| is_at_or_below(path, prefix))
+        if self.pass.is_empty() {
+            return false;
+        }
+        let path = decode_path(path);
+        self.pass.iter().any(|prefix| is_at_or_below(&path, &decode_path(prefix)))
     }
+}
+
+/// Without escapes, and in NFC, since `ü` can be written as one character or two.
+fn decode_path(path: &str) -> Cow<'_, str> {
+    if path.is_ascii() && !path.contains('%') {
+        return Cow::Borrowed(path);
+    }
+    Cow::Owned(percent_decode_str(path).decode_utf8_lossy().nfc().collect())
 }
 
 /// Compares whole segments: `/shop` covers `/shop/hats`, but not `/shopping`.

@@ -48,32 +48,41 @@ impl Dictionary for Indexed {
     }
 }
 
+impl Indexed {
+    fn file(&self, notice: Notice, budget: usize) -> Vec<u8> {
+        Contents { dictionary: self, fingerprint: 7, notices: &[Notice::default(), notice] }
+            .encode(self.catalog.items.keys().map(String::as_str), budget)
+    }
+}
+
 impl Catalog {
     fn file(&self, budget: usize) -> Vec<u8> {
         self.file_with(Notice::default(), budget)
     }
 
     fn file_with(&self, notice: Notice, budget: usize) -> Vec<u8> {
-        let aliases = SLUGS.map(|slug| [format!("old-{slug}")]);
-        let value = |id: ValueId| ValueNames {
-            id,
-            facet: id as usize % 3,
-            slug: SLUGS[id as usize / 3],
-            aliases: &aliases[id as usize / 3],
-        };
-        let items_with = |value| {
+        self.indexed([0; 3]).file(notice, budget)
+    }
+
+    /// Each facet also gets this many values that no item has, `junk-0` and so on. They take the lowest ids.
+    fn indexed(&self, junk: [usize; 3]) -> Indexed {
+        let junk = (0..3).flat_map(|facet| (0..junk[facet]).map(move |n| (facet, format!("junk-{n}"))));
+        let real = (0..VALUES as usize).map(|value| (value % 3, SLUGS[value / 3].to_owned()));
+        let values: Vec<_> = junk.chain(real).map(|(facet, slug)| (facet, [format!("old-{slug}")], slug)).collect();
+        let first_real = values.len() as ValueId - VALUES;
+        let items_with = |id: ValueId| {
+            let Some(value) = id.checked_sub(first_real) else { return Items::default() };
             // Far apart, so that a count has the chance to stop early.
             let having = self.items.values().zip((0..).step_by(300)).filter(|(values, _)| values.contains(&value));
             RoaringBitmap::from_iter(having.map(|(_, slot)| slot)).into()
         };
-        let indexed = Indexed {
-            names: Names::new(self.rules.clone(), (0..VALUES).map(value)),
+        let names =
+            (0..).zip(&values).map(|(id, (facet, aliases, slug))| ValueNames { id, facet: *facet, slug, aliases });
+        Indexed {
+            names: Names::new(self.rules.clone(), names),
             catalog: self.clone(),
-            by_value: (0..VALUES).map(items_with).collect(),
-        };
-        let notices = [Notice::default(), notice];
-        Contents { dictionary: &indexed, fingerprint: 7, notices: &notices }
-            .encode(self.items.keys().map(String::as_str), budget)
+            by_value: (0..values.len() as ValueId).map(items_with).collect(),
+        }
     }
 
     fn dictionary(&self) -> Compiled {
@@ -208,6 +217,21 @@ fn any_target() -> impl Strategy<Value = String> {
     (start, vec(select(pieces.to_vec()), 0..6)).prop_map(|(start, rest)| start.to_owned() + &rest.concat())
 }
 
+/// Listings that mix real values, itemless ones and unknown ones, in the path or as parameters.
+fn any_target_with_junk() -> impl Strategy<Value = String> {
+    let values =
+        vec(select(&["10", "red", "red", "old-red", "item", "junk-1", "old-junk-1", "junk-12", "nothing"][..]), 0..4);
+    (vec(values, 3), any::<bool>(), select(&["", "", "page=2", "q=a"][..])).prop_map(|(facets, in_path, last)| {
+        let filters = FACETS.iter().zip(facets).filter(|(_, values)| !values.is_empty());
+        let filter = |(name, values): (_, Vec<_>)| match in_path {
+            true => format!("/{name}/{}", Vec::from_iter(BTreeSet::from_iter(values)).join(",")),
+            false => format!("{name}={}&", values.join(",")),
+        };
+        let filters: String = filters.map(filter).collect();
+        if in_path { format!("/en/katalóg{filters}?{last}") } else { format!("/en/katalóg?{filters}{last}") }
+    })
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -260,10 +284,35 @@ proptest! {
     }
 
     #[test]
+    fn a_file_without_the_itemless_values_never_rejects_what_the_full_dictionary_serves(
+        catalog in any_catalog(),
+        junk in [0..40_usize, 0..40, 0..40],
+        budget in select(&[0, usize::MAX, usize::MAX][..]),
+        targets in vec(any_target_with_junk(), 100),
+    ) {
+        let full = catalog.indexed(junk);
+        let file = Compiled::decode(full.file(Notice::default(), budget)).unwrap();
+        for target in targets {
+            match (judge(&file, &target), judge(&full, &target)) {
+                (Ruling::Reject(_), truth) => prop_assert!(matches!(truth, Ruling::Reject(_)), "{target}"),
+                (Ruling::Abridged, truth) => prop_assert_ne!(truth.verdict(), Some(Verdict::Indexable), "{}", target),
+                (Ruling::Undecided { .. }, _) if budget == 0 => {}
+                (ruling, truth) => prop_assert_eq!(ruling.verdict(), truth.verdict(), "{}", target),
+            }
+        }
+    }
+
+    #[test]
+    fn past_a_few_itemless_values_cost_the_file_nothing(catalog in any_catalog(), junk in 18..300_usize) {
+        let file = |junk| catalog.indexed([junk, 0, junk]).file(Notice::default(), usize::MAX);
+        prop_assert_eq!(file(junk), file(17));
+    }
+
+    #[test]
     fn a_dictionary_says_the_same_however_many_reads_open_it(catalog in any_catalog(), padding in 261_000..263_000_usize, targets in vec(any_target(), 20)) {
         let notice = Notice { before: " ".repeat(padding), ..Notice::default() };
         let (short, long) = (catalog.dictionary(), Compiled::decode(catalog.file_with(notice, usize::MAX)).unwrap());
-        prop_assert_eq!(long.summary(), short.summary());
+        prop_assert_eq!(long.part_sizes(), short.part_sizes());
         for target in targets {
             prop_assert_eq!(judge(&long, &target), judge(&short, &target), "{}", target);
         }

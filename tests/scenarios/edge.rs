@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use facetgate_tests::{Edge, EdgeOptions, Origin, Relay, Site, eventually, within};
+use facetgate_tests::{Client, Edge, EdgeOptions, Origin, Relay, Site, eventually, within};
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
 use serde_json::json;
@@ -40,7 +40,7 @@ impl Funnel {
     }
 }
 
-async fn get_until_cached(edge: &Edge, target: &str) {
+pub async fn get_until_cached(edge: &Client, target: &str) {
     eventually("the edge has cached the page", async || {
         edge.get(target).await.ok().header("cache-status").contains("facetgate-edge; hit")
     })
@@ -147,24 +147,6 @@ async fn an_old_asset_rejects_nothing_until_the_origin_has_spoken() {
 }
 
 #[tokio::test]
-async fn with_the_origin_down_cached_pages_stay_and_404s_end_with_the_confirmation() {
-    let funnel = Funnel::of(small::site()).await;
-    let edge = funnel.edge().await;
-    get_until_cached(&edge, "/en/catalog/color/red").await;
-    assert_eq!(edge.get("/en/catalog/item/a7").await.status, 404);
-
-    funnel.relay.cut();
-    within(FRESHNESS, "the confirmation has run out", async || edge.get("/en/catalog/item/a7").await.status == 503)
-        .await;
-    eventually("the page is served stale", async || {
-        edge.get("/en/catalog/color/red").await.ok().header("cache-status").contains("stale")
-    })
-    .await;
-    funnel.relay.hang();
-    assert!(edge.get("/en/catalog/color/red").await.ok().text().contains("Item a1"));
-}
-
-#[tokio::test]
 async fn a_404_from_something_other_than_the_origin_is_not_passed_on() {
     let funnel = Funnel::of(small::site()).await;
     let edge = EdgeOptions::new(funnel.site.dictionary(), &funnel.origin.admin.url).start().await;
@@ -268,28 +250,6 @@ async fn a_visitor_who_asked_for_no_compression_gets_none_though_the_platform_as
 }
 
 #[tokio::test]
-async fn the_rate_limit_is_for_each_client_and_never_for_indexable_pages() {
-    let funnel = Funnel::of(small::site()).await;
-    let edge = EdgeOptions { limit: Some(5), ..funnel.options() }.start().await;
-    let [crawler, poster, person] =
-        ["203.0.113.1", "203.0.113.2", "203.0.113.3"].map(|address| edge.with("cf-connecting-ip", address));
-
-    // Eleven, since a new window may begin among them.
-    let searches = join_all((0..11).map(|_| crawler.get("/en/catalog?q=item"))).await;
-    let limited = searches.iter().find(|reply| reply.status == 429).unwrap();
-    assert_eq!((limited.header("retry-after"), limited.header("cache-control")), ("60", "no-store"));
-    assert!(
-        join_all((0..11).map(|_| poster.post("/api/count/views/a1"))).await.iter().any(|reply| reply.status == 429)
-    );
-
-    for _ in 0..11 {
-        crawler.get("/en/catalog/item/a2").await.ok();
-    }
-    person.get("/en/catalog?q=item").await.ok();
-    assert_eq!(person.post("/api/count/views/a1").await.status, 204);
-}
-
-#[tokio::test]
 async fn only_the_worker_with_the_secret_gets_through() {
     let funnel = Funnel::of(small::site().set("edge.secret", "the-right-secret")).await;
     assert_eq!(funnel.origin.get("/en/catalog").await.status, 403);
@@ -315,4 +275,35 @@ async fn only_the_worker_with_the_secret_gets_through() {
         logs.contains("wrong secret") && !logs.contains("the-right-secret") && !logs.contains("the-wrong-secret"),
         "{logs}"
     );
+}
+
+#[tokio::test]
+async fn a_page_is_never_stored_under_the_key_of_another() {
+    let funnel = Funnel::of(small::site()).await;
+    let without_color = &small::CONFIG[..small::CONFIG.rfind("[[facet]]").unwrap()];
+    funnel.site.write("facetgate.toml", format!("[site]\nurl = \"https://example.com\"\n{without_color}"));
+    let restarted = funnel.site.serve().await;
+    eventually("the old instance knows of the new one", async || {
+        funnel.origin.get("/en/catalog?color=blue").await.status == 200
+    })
+    .await;
+
+    // The Worker has the new rules, in which `color` means nothing, but reaches the old instance.
+    let edge = funnel.edge().await;
+    edge.get("/en/catalog?color=blue").await.ok();
+    get_until_cached(&edge, "/en/catalog").await;
+    let page = edge.get("/en/catalog").await.text();
+    assert!(page.contains("Item a1") && !page.contains("Item a4"), "{page}");
+    drop(restarted);
+}
+
+#[tokio::test]
+async fn a_redirect_that_only_the_origin_knows_keeps_the_visitors_parameters() {
+    let funnel = Funnel::of(small::site()).await;
+    let deployed = funnel.options();
+    funnel.site.import(&[json!({ "facet": "color", "value": "blue", "slug": "azure" })]).ok();
+    eventually("the origin has the new slug", async || funnel.origin.get("/en/catalog/color/blue").await.status == 301)
+        .await;
+    let reply = deployed.start().await.get("/en/catalog/color/blue?utm_source=mail").await;
+    assert_eq!((reply.status, reply.header("location")), (301, "/en/catalog/color/azure?utm_source=mail"));
 }

@@ -197,6 +197,21 @@ async fn a_served_site_passes_another_applications_paths_for_every_method() {
     }
 }
 
+#[tokio::test]
+async fn a_path_passes_however_the_url_or_the_configuration_spells_it() {
+    let shop = Shop::start().await;
+    for configured in ["/über", "/%c3%bcber/", "/u\u{308}ber"] {
+        let site = small::site().set("site.pass", configured);
+        let origin = site.serve().await;
+        let edge = worker(site.dictionary(), &shop).with("ORIGIN_URL", &origin.url).start().await;
+        for target in ["/%C3%BCber", "/%c3%bc%62er/uns", "/u%CC%88ber"] {
+            assert_eq!(origin.get(target).await.verdict(), "pass", "{configured} {target}");
+            assert_eq!(passed(&edge, &shop, Method::GET, target).await, "pass");
+        }
+        assert_eq!(edge.get("/%C3%BCberall").await.status, 404);
+    }
+}
+
 async fn nginx(origin: SocketAddr, shop: &Shop) -> (Nginx, Client) {
     let nginx = Nginx::guard(origin, shop.address).await;
     let client = Client::new(format!("http://{}", nginx.address));

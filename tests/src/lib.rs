@@ -2,6 +2,7 @@
 //!
 //! Everything listens on a loopback port that the system picks, and is stopped when its value is dropped.
 
+mod balancer;
 mod client;
 mod edge;
 mod fleet;
@@ -19,6 +20,7 @@ mod traffic;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use balancer::{Balancer, Behaviour};
 pub use client::{Client, Reply, escape};
 pub use edge::{Edge, EdgeOptions};
 pub use fleet::{BACKENDS, Fleet};

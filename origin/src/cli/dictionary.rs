@@ -48,7 +48,7 @@ fn inspect(file: &Path) -> Result<()> {
     let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let size = bytes.len();
     let dictionary = Compiled::decode(bytes).with_context(|| file.display().to_string())?;
-    let (rules, summary) = (dictionary.names().rules(), dictionary.summary());
+    let (rules, summary) = (dictionary.names().rules(), dictionary.part_sizes());
     let part = |bytes: Option<usize>| {
         bytes.map_or("left out, past edge.dictionary_kb".into(), |bytes| format!("{bytes} bytes"))
     };

@@ -14,7 +14,7 @@ pub struct Guard {
     dialect: Option<Dialect>,
     #[serde(deserialize_with = "list")]
     paths: Vec<String>,
-    mode: Mode,
+    mode: Enforcement,
     max_age_hours: f64,
     /// Whether the site may write a value as a numeric id. By default only Drupal does.
     ids: Option<bool>,
@@ -22,14 +22,14 @@ pub struct Guard {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Mode {
+enum Enforcement {
     Shadow,
     Enforce,
 }
 
 impl Default for Guard {
     fn default() -> Self {
-        Self { dialect: None, paths: Vec::new(), mode: Mode::Shadow, max_age_hours: 48.0, ids: None }
+        Self { dialect: None, paths: Vec::new(), mode: Enforcement::Shadow, max_age_hours: 48.0, ids: None }
     }
 }
 
@@ -46,7 +46,7 @@ impl Config {
         Some(rules::Guard {
             dialect,
             paths: guard.paths.iter().map(decoded).collect(),
-            enforce: guard.mode == Mode::Enforce,
+            enforce: guard.mode == Enforcement::Enforce,
             max_age_seconds: (guard.max_age_hours * 3600.0) as i64,
             ids: guard.ids.unwrap_or(dialect == Dialect::Drupal),
             facets: self.facets.iter().map(facet).collect(),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::protocol::{FINDER_PREFIX, SITEMAP_PATH, sitemap_part_path};
+use facetgate_shared::protocol::{FINDER_PREFIX, SITEMAP_PART_URLS, SITEMAP_PATH, sitemap_part_path};
 use facetgate_shared::route::{Format, Lexicon, Route, Selection};
 use facetgate_shared::verdict::indexable_listings;
 
@@ -14,7 +14,7 @@ use crate::snapshot::Snapshot;
 const XML: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
 const NAMESPACE: &str = r#"xmlns="http://www.sitemaps.org/schemas/sitemap/0.9""#;
 /// The protocol's limits on one file, less some room for its first and last lines.
-const LIMITS: Limits = Limits { urls: 50_000, bytes: 50_000_000 - 1000 };
+const LIMITS: Limits = Limits { urls: SITEMAP_PART_URLS, bytes: 50_000_000 - 1000 };
 /// An entry without its URL.
 const ENTRY_BYTES: usize = "<url><loc></loc><lastmod>2026-01-31T09:30:00Z</lastmod></url>\n".len();
 

@@ -65,6 +65,7 @@ impl Site {
                 return explain(Verdict::Pass, "not a guarded path, or not certainly dead: the site answers".into());
             }
             Ruling::Pass => return explain(Verdict::Pass, "the path belongs to another application".into()),
+            Ruling::Abridged => unreachable!("a snapshot has every value"),
             Ruling::Service(_) => {
                 return Ok(Explanation {
                     verdict: "service",

@@ -141,6 +141,7 @@ impl Site {
             Ruling::Service(Service::Finder) => return Box::pin(self.find(visit)).await,
             Ruling::Service(service) => return Answer::Service(service),
             Ruling::Pass | Ruling::Guarded(_) => return Answer::Pass,
+            Ruling::Abridged => return Answer::Unavailable,
         };
         // Boxed, so that a hit or a dead URL does not pay for moving this large future.
         match (Box::pin(self.serve(visit, route, verdict, None)).await, location) {

@@ -20,26 +20,27 @@ use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::source::{Part, Source};
+use super::abridge::Abridgement;
+use super::source::{ByteSource, Part};
 use super::table::Table;
-use super::{Dictionary, Items, Names, Spellings, Strings};
+use super::{Dictionary, ForeignSpellings, Items, Names, Strings};
 use crate::route::ValueId;
-use crate::rules::Rules;
+use crate::rules::{Mode, Rules};
 
 const MAGIC: &[u8; 8] = b"FCTGDICT";
 const GUARD_MAGIC: &[u8; 8] = b"FCTGGARD";
 const HEADER_BYTES: usize = 24;
-/// Most sites' [`Front`] fits this. Its length is known only once it has been decoded.
+/// The file does not record the length of its [`Front`], so we read this much, and more if decoding runs out.
 const FIRST_READ: usize = 256 * 1024;
 /// An optional part starts with a tag and a length of up to five bytes.
 const PART_PREFIX: usize = 6;
-/// A bitmap that reaches past this counts as left out: its plain bits would not fit a Worker's memory.
+/// A bitmap with a slot past this is treated as left out, because uncompressed it would not fit a Worker's memory.
 const MAX_SLOT: u32 = 1 << 26;
 pub const FORMAT_VERSION: u32 = 1;
 /// A cold Worker reads and checks the whole file before its first answer.
 pub const DEFAULT_BUDGET: usize = 4 * 1024 * 1024;
 
-/// The 404 page in one language, cut where the control that offers the nearest listing goes.
+/// The 404 page in one language, split at the place for the link or button to the nearest listing.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Notice {
     pub before: String,
@@ -55,7 +56,7 @@ struct Body<'a> {
     ids: Option<&'a [u8]>,
 }
 
-/// What every copy has.
+/// The part that no budget leaves out.
 #[derive(Serialize, Deserialize)]
 struct Front<'a> {
     fingerprint: u64,
@@ -65,7 +66,7 @@ struct Front<'a> {
     imported_at: i64,
     names: &'a [u8],
     slugs: Cow<'a, Strings>,
-    /// The fields of [`Spellings`].
+    /// The fields of [`ForeignSpellings`].
     spellings: Option<(&'a [u8], &'a [u8], u64)>,
 }
 
@@ -96,9 +97,12 @@ pub struct Contents<'a, D> {
 }
 
 impl<D: Dictionary> Contents<'_, D> {
-    /// Past `budget` bytes the file leaves out the ids, then the bitmaps. `ids` must be sorted.
+    /// Leaves out the itemless values of a facet that has many. Past `budget` bytes it also leaves out the ids, then
+    /// the bitmaps. `ids` must be sorted.
     pub fn encode<'i>(&self, ids: impl IntoIterator<Item = &'i str>, budget: usize) -> Vec<u8> {
-        let names = self.dictionary.names();
+        let (all, abridgement) = (self.dictionary.names(), Abridgement::of(self.dictionary));
+        let abridged = (!abridgement.keeps_all_of(all)).then(|| all.abridged(&abridgement));
+        let names = abridged.as_ref().unwrap_or(all);
         let front = Front {
             fingerprint: self.fingerprint,
             rules: Cow::Borrowed(&names.rules),
@@ -111,18 +115,17 @@ impl<D: Dictionary> Contents<'_, D> {
         };
         let mut body = Body { front, bitmaps: None, ids: None };
         let bare = seal(&body);
-        // The bare file has the tags already.
+        // Each optional part adds its length. Its one-byte tag is in the bare file already.
         let room = budget.saturating_sub(bare.len() + 2 * (PART_PREFIX - 1));
-        let Some(bitmaps) = self.bitmaps(room) else { return bare };
+        let Some(bitmaps) = self.bitmaps(&abridgement.kept, room) else { return bare };
         let ids = id_set(ids, room - bitmaps.0.len());
         body.bitmaps = Some(&bitmaps.0);
         body.ids = ids.as_deref();
         seal(&body)
     }
 
-    fn bitmaps(&self, room: usize) -> Option<Table> {
-        let limit = self.dictionary.names().value_limit();
-        let mut room = room.checked_sub(4 * (limit + 1))?;
+    fn bitmaps(&self, values: &[ValueId], room: usize) -> Option<Table> {
+        let mut room = room.checked_sub(4 * (values.len() + 1))?;
         let encode = |value| {
             let mut items = RoaringBitmap::clone(self.dictionary.items(value)?);
             items.optimize();
@@ -131,7 +134,7 @@ impl<D: Dictionary> Contents<'_, D> {
             items.serialize_into(&mut bytes).ok()?;
             Some(bytes)
         };
-        Some(Table::build(&(0..limit as ValueId).map(encode).collect::<Option<Vec<_>>>()?))
+        Some(Table::build(&values.iter().copied().map(encode).collect::<Option<Vec<_>>>()?))
     }
 }
 
@@ -147,7 +150,10 @@ fn id_set<'i>(ids: impl IntoIterator<Item = &'i str>, room: usize) -> Option<Vec
 }
 
 fn seal(body: &Body) -> Vec<u8> {
-    let magic = if body.front.rules.guard.is_some() { GUARD_MAGIC } else { MAGIC };
+    let magic = match body.front.rules.mode() {
+        Mode::Serve => MAGIC,
+        Mode::Guard => GUARD_MAGIC,
+    };
     let body = postcard::to_allocvec(body).expect("postcard can write every field of a body");
     [
         &magic[..],
@@ -204,14 +210,14 @@ pub struct Compiled {
 
 /// The size of each part of a file in bytes; `None` where it was left out.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Summary {
+pub struct PartSizes {
     pub names: usize,
     pub bitmaps: Option<usize>,
     pub ids: Option<usize>,
 }
 
 impl Compiled {
-    pub fn decode(file: impl Source) -> Result<Self, DecodeError> {
+    pub fn decode(file: impl ByteSource) -> Result<Self, DecodeError> {
         let (body, mut most) = (unseal(&Part::whole(file))?, FIRST_READ);
         loop {
             let read = body.read_up_to(most);
@@ -234,10 +240,11 @@ impl Compiled {
         let (bitmaps, rest) = optional_part(rest)?;
         let (ids, _) = optional_part(&rest)?;
         let names = Fst::new(read.slice_ref(front.names)).ok()?;
-        let spellings = front.spellings.map(|(hashes, values, commas)| Spellings {
+        let spellings = front.spellings.map(|(hashes, values, commas)| ForeignSpellings {
             hashes: read.slice_ref(hashes),
             values: Table(read.slice_ref(values)),
             commas,
+            like_lists: Default::default(),
         });
         Some(Self {
             fingerprint: front.fingerprint,
@@ -252,13 +259,17 @@ impl Compiled {
         })
     }
 
-    /// Readable even in a file that is damaged further on, or of a newer format.
-    pub fn is_of_a_guard(file: &impl Source) -> bool {
+    /// Reads only the magic number, so it works on a file that is damaged further on, or of a newer format.
+    pub fn mode_of(file: &impl ByteSource) -> Option<Mode> {
         let mut magic = [0; GUARD_MAGIC.len()];
         if file.size() >= magic.len() {
             file.copy(0, &mut magic);
         }
-        magic == *GUARD_MAGIC
+        match &magic {
+            MAGIC => Some(Mode::Serve),
+            GUARD_MAGIC => Some(Mode::Guard),
+            _ => None,
+        }
     }
 
     /// The ETag of a file with this fingerprint, quotes included.
@@ -274,8 +285,8 @@ impl Compiled {
         &self.notices
     }
 
-    pub fn summary(&self) -> Summary {
-        Summary {
+    pub fn part_sizes(&self) -> PartSizes {
+        PartSizes {
             names: self.names.fst.size() + self.names.slugs.bytes().len(),
             bitmaps: self.bitmaps.as_ref().map(Part::len),
             ids: self.ids.as_ref().map(Part::len),

@@ -14,9 +14,9 @@ use roaring::RoaringBitmap;
 /// A bit for each slot. Two sets may differ in length.
 pub type Bits = FixedBitSet;
 
-/// A value keeps its bits if it has one slot in this many, which bounds them to 16 bytes an item.
+/// A value's plain bits are cached if at least one in this many is set, so they cost at most 16 bytes an item.
 const KEPT_DENSITY: u64 = 128;
-/// Bits that a value may keep beyond those, so that in a small catalog every value does.
+/// Extra bits that any value may cache, so that in a small catalog all values are cached.
 const KEPT_BITS: u64 = 4096;
 
 /// Dereferences to the slots.
@@ -90,7 +90,7 @@ pub fn list(bits: &Bits) -> Vec<u32> {
     slots
 }
 
-/// How many items are in all of `sets`. It may stop short of that once it has counted `enough`.
+/// How many items are in all of `sets`. Exact only below `enough`, where counting may stop.
 pub fn count_common(sets: &[impl Deref<Target = Bits>], enough: u64) -> u64 {
     const LANES: usize = 8;
     let words = sets.iter().map(|set| set.as_slice().len()).min().unwrap_or(0);

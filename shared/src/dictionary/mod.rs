@@ -1,5 +1,6 @@
 //! Everything needed to judge a URL: the legal names, the item ids, and the items of each value.
 
+mod abridge;
 mod file;
 mod items;
 mod names;
@@ -10,12 +11,12 @@ mod table;
 
 use std::borrow::Cow;
 
-pub use file::{Compiled, Contents, DEFAULT_BUDGET, DecodeError, FORMAT_VERSION, Notice, Summary};
+pub use file::{Compiled, Contents, DEFAULT_BUDGET, DecodeError, FORMAT_VERSION, Notice, PartSizes};
 pub use items::{Bits, Items, count_common, expand, list};
 pub use names::{Names, ValueNames};
 pub use roaring::RoaringBitmap;
-pub use source::Source;
-pub use spellings::{Meant, Spelled, Spellings};
+pub use source::ByteSource;
+pub use spellings::{ForeignSpellings, Spelled, SpelledValues};
 pub use strings::Strings;
 
 use crate::route::{Choice, Selection, ValueId};
@@ -49,7 +50,7 @@ pub trait Dictionary {
         self.count_until(selection, u64::MAX)
     }
 
-    /// The same, but it may stop short once it has counted `enough`.
+    /// Like [`Self::count`], but exact only below `enough`.
     fn count_until(&self, selection: &Selection, enough: u64) -> Option<u64> {
         match selection.choices() {
             [] => Some(self.total()),

@@ -9,7 +9,8 @@ use fst::raw::{Fst, Output};
 use fst::{IntoStreamer, Streamer};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Spelled, Spellings, Strings};
+use super::abridge::Abridgement;
+use super::{ForeignSpellings, Spelled, Strings};
 use crate::route::{Choice, FacetId, LanguageId, Lexicon, ValueId};
 use crate::rules::Rules;
 
@@ -18,6 +19,9 @@ const LANGUAGE: u8 = 0;
 const FACET: u8 = 1;
 const FIRST_VALUE: u8 = 2;
 
+/// Its output has a bit for each facet that the file left values out of. It is not UTF-8, so no URL can name it.
+const ABRIDGED_KEY: [u8; 2] = [0xff, 0xff];
+
 const HINTS: usize = 4096;
 
 /// The URL rules with the languages, facets, slugs and aliases that they allow.
@@ -25,8 +29,10 @@ pub struct Names {
     pub(super) rules: Rules,
     pub(super) fst: Fst<Bytes>,
     pub(super) slugs: Strings,
-    pub(super) spellings: Option<Spellings>,
-    /// By a hash of a key: the kind and the id last found there. Checking one costs far less than a walk of the `fst`.
+    pub(super) spellings: Option<ForeignSpellings>,
+    abridged_facets: u64,
+    /// A cache of recent lookups, indexed by a hash of the key. Each holds a kind and an id, and comparing that
+    /// id's name with the key costs far less than walking the `fst`.
     hints: Box<[AtomicU64]>,
 }
 
@@ -54,24 +60,68 @@ impl Names {
             slugs.resize(slugs.len().max(value.id as usize + 1), "");
             slugs[value.id as usize] = value.slug;
         }
+        Self::build(rules, keys, slugs, None)
+    }
+
+    /// The names of only the values that `abridgement` keeps, under their new ids.
+    pub(super) fn abridged(&self, abridgement: &Abridgement) -> Self {
+        let (mut keys, mut all) = (BTreeMap::new(), self.fst.stream());
+        while let Some((key, id)) = all.next() {
+            let id = match key[0] {
+                LANGUAGE | FACET => Some(id.value()),
+                _ => abridgement.id_in_file(id.value() as ValueId).map(u64::from),
+            };
+            keys.extend(id.map(|id| (key.to_vec(), id)));
+        }
+        if abridgement.facets != 0 {
+            keys.insert(ABRIDGED_KEY.to_vec(), abridgement.facets);
+        }
+        let slugs = abridgement.kept.iter().map(|&value| self.slug(value)).collect();
+        Self::build(self.rules.clone(), keys, slugs, self.spellings().map(|all| all.abridged(abridgement)))
+    }
+
+    fn build(
+        rules: Rules,
+        keys: BTreeMap<Vec<u8>, u64>,
+        slugs: Vec<&str>,
+        spellings: Option<ForeignSpellings>,
+    ) -> Self {
         let built = Fst::from_iter_map(keys).expect("a BTreeMap's keys are sorted and distinct");
         let fst = Fst::new(built.into_inner().into()).expect("the fst was just built");
         let mut packed = Strings::default();
         slugs.iter().for_each(|slug| packed.push(|out| out.push_str(slug)));
-        Self::from_parts(rules, fst, packed, None)
+        Self::from_parts(rules, fst, packed, spellings)
     }
 
-    pub(super) fn from_parts(rules: Rules, fst: Fst<Bytes>, slugs: Strings, spellings: Option<Spellings>) -> Self {
-        Self { rules, fst, slugs, spellings, hints: (0..HINTS).map(|_| AtomicU64::new(u64::MAX)).collect() }
+    pub(super) fn from_parts(
+        rules: Rules,
+        fst: Fst<Bytes>,
+        slugs: Strings,
+        spellings: Option<ForeignSpellings>,
+    ) -> Self {
+        let abridged_facets = fst.get(ABRIDGED_KEY).map_or(0, Output::value);
+        Self {
+            rules,
+            fst,
+            slugs,
+            spellings,
+            abridged_facets,
+            hints: (0..HINTS).map(|_| AtomicU64::new(u64::MAX)).collect(),
+        }
     }
 
     /// Adds the spellings that a guard needs. For a site that we serve, `values` is not read.
     pub fn spelled<'a>(self, values: impl IntoIterator<Item = Spelled<'a>>) -> Self {
-        Self { spellings: self.rules.guard.as_ref().map(|guard| Spellings::new(guard, values)), ..self }
+        Self { spellings: self.rules.guard.as_ref().map(|guard| ForeignSpellings::new(guard, values)), ..self }
     }
 
-    pub fn spellings(&self) -> Option<&Spellings> {
+    pub fn spellings(&self) -> Option<&ForeignSpellings> {
         self.spellings.as_ref()
+    }
+
+    /// A bit for each facet in which an unknown name may be a value that has no items.
+    pub fn abridged_facets(&self) -> u64 {
+        self.abridged_facets
     }
 
     /// A hash of the rules and of every name.
@@ -88,7 +138,7 @@ impl Names {
 
     /// Every value, by facet and then by slug.
     pub fn choices(&self) -> impl Iterator<Item = Choice> {
-        let mut keys = self.fst.range().ge([FIRST_VALUE]).into_stream();
+        let mut keys = self.fst.range().ge([FIRST_VALUE]).lt(ABRIDGED_KEY).into_stream();
         std::iter::from_fn(move || {
             loop {
                 let (key, id) = keys.next()?;
@@ -119,7 +169,7 @@ impl Names {
         }
     }
 
-    /// Walks the automaton itself, to spare a lookup the allocation of a joined key.
+    /// Follows the transitions one by one, because `Fst::get` would need `kind` and `name` joined in a new buffer.
     fn walk(&self, kind: u8, name: &str) -> Option<u64> {
         let (mut node, mut output) = (self.fst.root(), Output::zero());
         for byte in std::iter::once(kind).chain(name.bytes()) {

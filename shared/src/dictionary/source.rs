@@ -1,6 +1,6 @@
 //! A file that is read in pieces.
 //!
-//! The Worker's file stays with JavaScript: copying megabytes into new Wasm memory would be most of a cold start.
+//! The Worker leaves its file in a JavaScript buffer: copying megabytes into new Wasm memory would be most of a cold start.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,13 +11,13 @@ use xxhash_rust::xxh3::Xxh3Default;
 const HASHED_AT_ONCE: usize = 32 * 1024;
 
 /// The bytes of a file, wherever they are.
-pub trait Source: Send + Sync + 'static {
+pub trait ByteSource: Send + Sync + 'static {
     fn size(&self) -> usize;
     /// Fills `target` from `start` on. The file has that many bytes.
     fn copy(&self, start: usize, target: &mut [u8]);
 }
 
-impl Source for Vec<u8> {
+impl ByteSource for Vec<u8> {
     fn size(&self) -> usize {
         self.len()
     }
@@ -29,12 +29,12 @@ impl Source for Vec<u8> {
 
 /// A stretch of a file, not yet read.
 pub(super) struct Part {
-    source: Arc<dyn Source>,
+    source: Arc<dyn ByteSource>,
     range: Range<usize>,
 }
 
 impl Part {
-    pub fn whole(source: impl Source) -> Self {
+    pub fn whole(source: impl ByteSource) -> Self {
         Self { range: 0..source.size(), source: Arc::new(source) }
     }
 

@@ -1,4 +1,4 @@
-//! Strings by number, packed together: a page reads a hundred slugs and labels.
+//! Strings by number, in one buffer, so that the hundred slugs and labels of a page lie close in memory.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ impl Strings {
         Self { text: String::with_capacity(bytes), ends: Vec::with_capacity(strings) }
     }
 
-    /// Empty for a number that has none.
+    /// Empty if `number` is out of range.
     #[inline]
     pub fn get(&self, number: u32) -> &str {
         let number = number as usize;

@@ -6,13 +6,13 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
-use super::{Note, Reading};
+use super::{GuardedFilters, Note};
 use crate::rules::{Dialect, Guard};
 
-/// Adds one `name=value` of a query to `reading`.
-pub(super) fn read(guard: &Guard, parameter: &str, reading: &mut Reading, note: &mut impl FnMut(Note)) {
+/// Adds one `name=value` of a query to `filters`.
+pub(super) fn read(guard: &Guard, parameter: &str, filters: &mut GuardedFilters, note: &mut impl FnMut(Note)) {
     let (name, value) = parameter.split_once('=').unwrap_or((parameter, ""));
-    // It chooses between AND and OR, and OR covers both.
+    // This parameter chooses between AND and OR. We always assume OR, whose results include AND's.
     if guard.dialect == Dialect::Woocommerce && name.starts_with("query_type_") {
         return;
     }
@@ -33,8 +33,8 @@ pub(super) fn read(guard: &Guard, parameter: &str, reading: &mut Reading, note: 
     };
     let Some((param, value, is_usual)) = filter else { return note(Note::OtherParameter(head)) };
     match guard.facets.iter().position(|facet| facet.param == param) {
-        Some(facet) if is_usual => reading.add(facet, value, note),
-        Some(facet) => reading.open(facet),
+        Some(facet) if is_usual => filters.add(facet, value, note),
+        Some(facet) => filters.open(facet),
         None => note(Note::OtherParameter(param)),
     }
 }
@@ -45,7 +45,7 @@ fn is_index(brackets: &str) -> bool {
     brackets.is_empty() || index.is_some_and(|index| index.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-/// A `+` stays: in a value, a spelling's key has neither it nor the space that it may stand for.
+/// Leaves `+` as it is. It may mean a space, but a spelling's key ignores both.
 pub(super) fn decode(text: &str) -> Cow<'_, str> {
     if text.contains('%') { percent_decode_str(text).decode_utf8_lossy() } else { Cow::Borrowed(text) }
 }

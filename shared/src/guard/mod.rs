@@ -1,14 +1,14 @@
 //! Judging the URLs of a site that we do not serve.
 //!
-//! The dictionary is only an export of that site, so wherever a URL has two readings, the one with more
-//! results and fewer values is taken.
+//! The dictionary is only an export of that site, and may lag behind it. Where a URL can be understood in two
+//! ways, we take the one with more results and fewer values, which is the less likely to be rejected.
 
 mod dialect;
-mod reading;
+mod filters;
 #[cfg(test)]
 mod tests;
 
-use reading::Reading;
+use filters::GuardedFilters;
 
 use crate::dictionary::Dictionary;
 use crate::route::{FacetId, Fault, Lexicon, Reason, split_target};
@@ -25,11 +25,11 @@ pub enum Note<'a> {
 /// What is wrong with a GET or HEAD of a guarded URL.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
-    /// By the export, whatever its age.
+    /// What the export says, however old it is.
     pub fault: Fault,
     /// Whether a fault is rejected, or only reported.
     pub enforced: bool,
-    /// The fault that needs no export.
+    /// The fault that remains if the export is ignored: a URL too long, or too many values.
     cap: Option<Reason>,
     fresh_until: i64,
 }
@@ -38,6 +38,11 @@ impl Finding {
     /// The reason that holds at `now`, in seconds since 1970. An old export leaves only the caps.
     pub fn reason_at(&self, now: i64) -> Option<Reason> {
         if now < self.fresh_until { Some(self.fault.reason) } else { self.cap }
+    }
+
+    /// The reason that holds even if the export is out of date.
+    pub fn reason_without_data(&self) -> Option<Reason> {
+        self.cap
     }
 }
 
@@ -48,10 +53,10 @@ pub fn inspect(
     target: &str,
     mut note: impl FnMut(Note),
 ) -> Option<Finding> {
-    let (names, (path, query)) = (dictionary.names(), split_target(target));
-    let path = dialect::decode(path);
+    let (names, (raw_path, query)) = (dictionary.names(), split_target(target));
+    let path = dialect::decode(raw_path);
     let is_guarded = guard.paths.iter().any(|prefix| is_at_or_below(&path, prefix))
-        && !names.rules().passes(&path)
+        && !names.rules().passes(raw_path)
         // The site may resolve this to any other path.
         && !path.contains("/..");
     if !is_guarded {
@@ -65,16 +70,16 @@ pub fn inspect(
         return found(Reason::LongUrl.into(), Some(Reason::LongUrl));
     }
 
-    let mut reading = Reading::new(guard, names.spellings()?);
+    let mut filters = GuardedFilters::new(guard, names.spellings()?, names.abridged_facets());
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
-        dialect::read(guard, parameter, &mut reading, &mut note);
+        dialect::read(guard, parameter, &mut filters, &mut note);
     }
-    let cap = reading.is_past_cap(names.rules()).then_some(Reason::PastCap);
+    let cap = filters.is_past_cap(names.rules()).then_some(Reason::PastCap);
     // An export with no items is a failed export, and says nothing about the site.
     let has_data = dictionary.total() > 0;
-    if let Some(value) = reading.unknown_value().filter(|_| has_data) {
+    if let Some(value) = filters.unknown_value().filter(|_| has_data) {
         return found(Fault { reason: Reason::UnknownValue, subject: value.to_owned() }, cap);
     }
-    let is_empty = || has_data && dictionary.count_until(&reading.selection(names), 1) == Some(0);
+    let is_empty = || has_data && dictionary.count_until(&filters.selection(names), 1) == Some(0);
     found(cap.or_else(|| is_empty().then_some(Reason::NoItems))?.into(), cap)
 }

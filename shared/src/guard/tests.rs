@@ -73,8 +73,20 @@ impl Dictionary for Export {
     }
 }
 
-/// The file that the edge would get.
+impl Export {
+    /// The file that the edge would get.
+    fn file(&self, budget: usize) -> Compiled {
+        let contents = Contents { dictionary: self, fingerprint: 0, notices: &[Notice::default()] };
+        Compiled::decode(contents.encode([], budget)).unwrap()
+    }
+}
+
 fn dictionary(dialect: Dialect, complete: [bool; 3], items: &Products, budget: usize) -> Compiled {
+    export(dialect, complete, items, &[]).file(budget)
+}
+
+/// Every facet also gets the values in `junk`, which no item has.
+fn export(dialect: Dialect, complete: [bool; 3], items: &Products, junk: &[String]) -> Export {
     let prefix = if dialect == Woocommerce { "filter_" } else { "" };
     let guarded = |(name, complete)| GuardedFacet { param: format!("{prefix}{name}"), complete };
     let rules = Rules {
@@ -96,6 +108,9 @@ fn dictionary(dialect: Dialect, complete: [bool; 3], items: &Products, budget: u
         }),
     };
     let values = (0..).zip(VALUES.as_flattened()).map(|(id, (text, slug, _))| (id, id as usize / 5, *text, *slug));
+    let junk_slugs: Vec<String> = (0..junk.len()).map(|n| format!("junk{n}")).collect();
+    let junk = (0..3).flat_map(|facet| junk.iter().zip(&junk_slugs).map(move |(text, slug)| (facet, &**text, &**slug)));
+    let values = values.chain((15..).zip(junk).map(|(id, (facet, text, slug))| (id, facet, text, slug)));
     let names =
         Names::new(rules, values.clone().map(|(id, facet, _, slug)| ValueNames { id, facet, slug, aliases: &[] }))
             .spelled(values.map(|(id, facet, text, slug)| Spelled {
@@ -105,12 +120,10 @@ fn dictionary(dialect: Dialect, complete: [bool; 3], items: &Products, budget: u
                 names: vec![text, slug],
             }));
     let items_with = |value: usize| {
-        let having = (0..).zip(items).filter(|(_, item)| item[value / 5] & (1 << (value % 5)) != 0);
+        let having = (0..).zip(items).filter(|(_, item)| value < 15 && item[value / 5] & (1 << (value % 5)) != 0);
         RoaringBitmap::from_iter(having.map(|(slot, _)| slot)).into()
     };
-    let export = Export { names, total: items.len() as u64, by_value: (0..15).map(items_with).collect() };
-    let contents = Contents { dictionary: &export, fingerprint: 0, notices: &[Notice::default()] };
-    Compiled::decode(contents.encode([], budget)).unwrap()
+    Export { total: items.len() as u64, by_value: (0..names.value_limit()).map(items_with).collect(), names }
 }
 
 /// Red, 15, C; and navy blue, 42, Turner. Only colours are complete.
@@ -118,7 +131,7 @@ fn shop(dialect: Dialect) -> Compiled {
     dictionary(dialect, [true, false, false], &[[1, 1, 1], [2, 4, 8]], usize::MAX)
 }
 
-fn verdict_at(dictionary: &Compiled, target: &str, now: i64) -> &'static str {
+fn verdict_at(dictionary: &impl Dictionary, target: &str, now: i64) -> &'static str {
     match judge(dictionary, target) {
         Ruling::Guarded(finding) => finding.reason_at(now).map_or(Verdict::Pass, Verdict::from).name(),
         Ruling::Pass => "pass",
@@ -307,6 +320,32 @@ proptest! {
                 };
                 let url = url(dialect, &[0, 1, 2].map(written), *style);
                 prop_assert_eq!(verdict_at(&dictionary, &url, IMPORTED_AT), expected, "{:?} {}", dialect, url);
+            }
+        }
+    }
+
+    #[test]
+    fn a_file_without_the_itemless_values_passes_all_that_the_full_dictionary_passes(
+        items in catalogs(),
+        complete in any::<[bool; 3]>(),
+        urls in vec((vec(vec(0..16usize, 0..4), 3), any::<u8>()), 40),
+    ) {
+        let awkward = ["Grau, matt", "Red, large", "15,42", "Müde", "muede", "mude"];
+        let junk: Vec<String> = awkward[..4].iter().map(|text| text.to_string()).chain((0..20).map(|n| format!("x{n}"))).collect();
+        for dialect in [Woocommerce, Drupal, Blacklight, Query] {
+            let full = export(dialect, complete, &items, &junk);
+            let file = full.file(usize::MAX);
+            prop_assert_eq!(file.names().abridged_facets(), 0b111);
+            for (chosen, style) in &urls {
+                let written = |facet: usize, n: usize| if n < 10 { VALUES[facet][n / 2].2[n % 2] } else { awkward[n - 10] };
+                let filters: Vec<Vec<String>> =
+                    (0..).zip(chosen).map(|(facet, values)| values.iter().map(|&n| written(facet, n).to_owned()).collect()).collect();
+                let url = url(dialect, &filters, *style);
+                for now in [IMPORTED_AT, IMPORTED_AT + MAX_AGE] {
+                    if verdict_at(&full, &url, now) == "pass" {
+                        prop_assert_eq!(verdict_at(&file, &url, now), "pass", "{:?} {}", dialect, url);
+                    }
+                }
             }
         }
     }

@@ -20,6 +20,8 @@ pub struct Parsed<'a> {
     pub canonical: bool,
     /// Parameters that mean nothing to us, as they were written.
     pub ignored: Vec<&'a str>,
+    /// A bit for each facet in which the URL names an unknown value.
+    pub unknown_in: u64,
 }
 
 /// The path and the query of a request target.
@@ -29,7 +31,7 @@ pub fn split_target(target: &str) -> (&str, &str) {
 
 /// Reads `target`, a path with an optional query. Checks names, but not items, caps or results.
 pub fn parse<'a>(target: &'a str, names: &impl Lexicon) -> Parsed<'a> {
-    let mut parser = Parser { names, fault: None, canonical: true, ignored: Vec::new() };
+    let mut parser = Parser { names, fault: None, canonical: true, ignored: Vec::new(), unknown_in: 0 };
     let (mut path, mut query) = split_target(target);
     if target.len() > MAX_URL_BYTES {
         parser.fail(Reason::LongUrl, "");
@@ -37,7 +39,13 @@ pub fn parse<'a>(target: &'a str, names: &impl Lexicon) -> Parsed<'a> {
         (path, query) = (&path[..path.floor_char_boundary(64)], "");
     }
     let route = parser.route(path, query);
-    Parsed { route, fault: parser.fault, canonical: parser.canonical, ignored: parser.ignored }
+    Parsed {
+        route,
+        fault: parser.fault,
+        canonical: parser.canonical,
+        ignored: parser.ignored,
+        unknown_in: parser.unknown_in,
+    }
 }
 
 /// The names of the parameters that a listing ignores.
@@ -51,10 +59,11 @@ struct Parser<'a, 'n, N> {
     fault: Option<Fault>,
     canonical: bool,
     ignored: Vec<&'a str>,
+    unknown_in: u64,
 }
 
 /// The values that a URL writes, not yet looked up: a parameter may still replace those in the path.
-struct Written<'a> {
+struct UrlSlugs<'a> {
     /// Folded. Those of the path come first.
     slugs: Vec<(FacetId, Cow<'a, str>)>,
     in_path: usize,
@@ -62,7 +71,7 @@ struct Written<'a> {
     replaced: u64,
 }
 
-impl<'a> Written<'a> {
+impl<'a> UrlSlugs<'a> {
     fn add(&mut self, facet: FacetId, list: Cow<'a, str>) {
         match list {
             Cow::Borrowed(list) => self.slugs.extend(pieces(list, b',').map(|slug| (facet, slug.into()))),
@@ -101,7 +110,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         }
         self.canonical &= in_catalog;
 
-        let mut written = Written { slugs: Vec::with_capacity(8), in_path: 0, replaced: 0 };
+        let mut written = UrlSlugs { slugs: Vec::with_capacity(8), in_path: 0, replaced: 0 };
         while let Some(segment) = segments.next() {
             let name = self.name(segment);
             let values = segments.next();
@@ -123,7 +132,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         route
     }
 
-    fn path_facet(&mut self, facet: FacetId, values: &'a str, written: &mut Written<'a>) {
+    fn path_facet(&mut self, facet: FacetId, values: &'a str, written: &mut UrlSlugs<'a>) {
         let name = &self.names.rules().facets[facet].name;
         if written.slugs.iter().any(|(earlier, _)| *earlier == facet) {
             return self.fail(Reason::RepeatedFacet, name);
@@ -145,7 +154,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         }
     }
 
-    fn listing_parameters(&mut self, query: &'a str, written: &mut Written<'a>) -> Listing {
+    fn listing_parameters(&mut self, query: &'a str, written: &mut UrlSlugs<'a>) -> Listing {
         let (mut text, mut sort, mut page) = (None, None, None);
         for parameter in parameters(query) {
             let name = &*parameter.name;
@@ -182,7 +191,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         self.ignored.extend(parameters(query).map(|parameter| parameter.whole));
     }
 
-    fn parameter_facet(&mut self, facet: FacetId, value: &'a str, written: &mut Written<'a>) {
+    fn parameter_facet(&mut self, facet: FacetId, value: &'a str, written: &mut UrlSlugs<'a>) {
         self.canonical = false;
         let decoded = self.decode_parameter(value);
         written.add(facet, self.folded(decoded));
@@ -209,7 +218,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         digits.parse().unwrap_or(u64::MAX)
     }
 
-    fn selection(&mut self, written: &Written<'a>) -> Selection {
+    fn selection(&mut self, written: &UrlSlugs<'a>) -> Selection {
         let mut choices = Vec::with_capacity(written.slugs.len());
         for (position, (facet, slug)) in written.slugs.iter().enumerate() {
             let in_path = position < written.in_path;
@@ -218,6 +227,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
             }
             let Some(value) = self.names.value(*facet, slug) else {
                 self.fail(Reason::UnknownValue, slug);
+                self.unknown_in |= 1 << facet;
                 continue;
             };
             let choice = Choice { facet: *facet, value };

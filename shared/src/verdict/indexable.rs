@@ -1,4 +1,4 @@
-//! The finite site: every listing that search engines are offered.
+//! Every listing that search engines may index.
 
 use std::borrow::Cow;
 

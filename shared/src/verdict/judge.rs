@@ -1,4 +1,4 @@
-//! The one decision that edge and origin both make.
+//! From a URL to a ruling. The edge and the origin both use it, so they cannot disagree about a URL.
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
@@ -29,6 +29,9 @@ pub enum Ruling {
         route: Route,
         location: Option<String>,
     },
+    /// The URL names a value that this file may have left out, beside values that have items. Only the origin can
+    /// tell whether it is a page. It is never an indexable one.
+    Abridged,
     /// `/`: a 302, since the first language may change.
     Home {
         location: String,
@@ -36,12 +39,12 @@ pub enum Ruling {
     Service(Service),
     /// The path belongs to another application.
     Pass,
-    /// A URL of a guarded site that is dead or past a cap. The time and the mode say what becomes of it.
+    /// A URL of a guarded site that is dead or past a cap. Whether it is blocked is for `decide` to say.
     Guarded(Finding),
 }
 
 impl Ruling {
-    /// `None` for what is not a page, or is undecided. On a guarded site: by the export, whatever its age.
+    /// `None` for what is not a page, or is undecided. On a guarded site, it ignores the age of the export.
     pub fn verdict(&self) -> Option<Verdict> {
         match self {
             Self::Serve { verdict, .. } => Some(*verdict),
@@ -49,7 +52,7 @@ impl Ruling {
             Self::Reject(rejection) => Some(rejection.verdict()),
             Self::Guarded(finding) => Some(finding.fault.reason.into()),
             Self::Pass => Some(Verdict::Pass),
-            Self::Undecided { .. } | Self::Service(_) => None,
+            Self::Undecided { .. } | Self::Abridged | Self::Service(_) => None,
         }
     }
 }
@@ -76,8 +79,13 @@ pub fn judge(dictionary: &impl Dictionary, target: &str) -> Ruling {
         }
     }
 
-    let Parsed { route, fault, canonical, ignored } = parse(target, names);
+    let Parsed { route, fault, canonical, ignored, unknown_in } = parse(target, names);
     let found = match (fault, &route.page) {
+        (Some(Fault { reason: Reason::UnknownValue, .. }), Page::Listing(listing))
+            if may_exist_with_omitted_values(dictionary, listing, unknown_in) =>
+        {
+            return Ruling::Abridged;
+        }
         (Some(fault), _) => Err(fault),
         (None, Page::Item(id)) => find_item(dictionary, id),
         (None, Page::Listing(listing)) => find_listing(dictionary, listing).map_err(Fault::from),
@@ -96,6 +104,20 @@ pub fn judge(dictionary: &impl Dictionary, target: &str) -> Ruling {
     }
 }
 
+/// Whether `known` would be a page if the unknown values, in the facets `unknown_in`, were itemless ones that the
+/// file left out. Such a value adds no items, so its facet needs a known value too, and it counts towards the caps.
+fn may_exist_with_omitted_values(dictionary: &impl Dictionary, known: &Listing, unknown_in: u64) -> bool {
+    let names = dictionary.names();
+    if unknown_in & !names.abridged_facets() != 0 {
+        return false;
+    }
+    let rules = names.rules();
+    let has_room = |facet: usize| (1..rules.facets[facet].max_values).contains(&known.selection.of_facet(facet).len());
+    (0..rules.facets.len()).filter(|facet| unknown_in & (1 << facet) != 0).all(has_room)
+        && known.selection.choices().len() + unknown_in.count_ones() as usize <= rules.max_filters
+        && find_listing(dictionary, known).is_ok()
+}
+
 fn find_item(dictionary: &impl Dictionary, id: &str) -> Result<Option<Verdict>, Fault> {
     match dictionary.has_item(id) {
         Some(false) => Err(Fault { reason: Reason::UnknownItem, subject: id.to_owned() }),
@@ -108,7 +130,7 @@ fn find_listing(dictionary: &impl Dictionary, listing: &Listing) -> Result<Optio
     if !listing.selection.is_within_caps(rules) {
         return Err(Reason::PastCap);
     }
-    // More items than these change no verdict.
+    // Counting can stop here: further items would not change the verdict.
     let enough = listing.page.saturating_mul(rules.page_size.into()).max(rules.index_min_items);
     let Some(total) = dictionary.count_until(&listing.selection, enough) else { return Ok(None) };
     if total == 0 && !listing.selection.is_empty() {
@@ -122,7 +144,7 @@ fn find_listing(dictionary: &impl Dictionary, listing: &Listing) -> Result<Optio
     }
 }
 
-/// Appends parameters as they were written, but for bytes that a `Location` header cannot carry.
+/// Appends parameters as they were written, escaping only the bytes that a `Location` header cannot carry.
 fn with_parameters<'a>(mut url: String, parameters: impl IntoIterator<Item = &'a str>) -> String {
     const UNSAFE: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>');
     let mut separator = if url.contains('?') { '&' } else { '?' };

@@ -1,4 +1,4 @@
-//! What becomes of a request: [`judge`], and the answer to a URL that is not a page.
+//! What a URL is: [`judge`], and the answer to a URL that is not a page.
 
 mod indexable;
 mod judge;
@@ -21,7 +21,7 @@ pub enum Verdict {
     Redirect,
     Indexable,
     Usable,
-    /// Not ours to answer.
+    /// Another application answers it.
     Pass,
 }
 

@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 use super::Note;
-use crate::dictionary::{Meant, Spellings};
+use crate::dictionary::{ForeignSpellings, SpelledValues};
 use crate::route::{Choice, FacetId, Lexicon, Selection};
 use crate::rules::{Dialect, Guard, Rules};
 use crate::slug::slugify;
@@ -11,32 +11,36 @@ use crate::slug::slugify;
 /// The most pieces between commas that are tried as one value of a list.
 const MAX_PIECES: usize = 6;
 
-/// One value as the caps count it. A repeat is equal to it, in any spelling that we know.
+/// A value in the URL, for counting against the caps. Two known spellings of one value are equal, and count once.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Written<'a> {
-    Known(Meant<'a>),
+enum CountedValue<'a> {
+    Known(SpelledValues<'a>),
     Unknown(String),
 }
 
-pub(super) struct Reading<'a> {
+/// The filters of one URL, collected parameter by parameter.
+pub(super) struct GuardedFilters<'a> {
     guard: &'a Guard,
-    spellings: &'a Spellings,
-    written: Vec<(FacetId, Written<'a>)>,
+    spellings: &'a ForeignSpellings,
+    written: Vec<(FacetId, CountedValue<'a>)>,
     choices: Vec<Choice>,
-    /// A bit for each facet that may match everything.
+    /// A bit for each facet whose filter we do not understand, and so take to match every item.
     open: u64,
-    /// Room for each lookup's key.
+    /// A bit for each facet that the file left values out of.
+    abridged: u64,
+    /// A scratch buffer for lookups.
     key: String,
 }
 
-impl<'a> Reading<'a> {
-    pub fn new(guard: &'a Guard, spellings: &'a Spellings) -> Self {
+impl<'a> GuardedFilters<'a> {
+    pub fn new(guard: &'a Guard, spellings: &'a ForeignSpellings, abridged: u64) -> Self {
         Self {
             guard,
             spellings,
             written: Vec::with_capacity(16),
             choices: Vec::with_capacity(16),
             open: 0,
+            abridged,
             key: String::with_capacity(64),
         }
     }
@@ -52,11 +56,15 @@ impl<'a> Reading<'a> {
     /// Takes the decoded text of one parameter.
     pub fn add(&mut self, facet: FacetId, text: &str, note: &mut impl FnMut(Note)) {
         let is_list = matches!(self.guard.dialect, Dialect::Woocommerce | Dialect::Query);
-        // A blank may clear the filter. The others may be another encoding, a negation, or another kind of list.
+        // A blank may clear the filter, invalid UTF-8 may be another encoding, and `|` may separate values.
         if is_blank(text) || text.contains(char::REPLACEMENT_CHARACTER) || (is_list && text.contains('|')) {
             self.open(facet);
         }
         if is_list && text.contains(',') {
+            if self.may_hold_an_omitted_value(facet, text) {
+                self.open(facet);
+                return self.count(facet, text, None, note);
+            }
             return self.add_list(facet, text, note);
         }
         let meant = self.choose(facet, text);
@@ -66,7 +74,14 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// A comma may part two values, or stand inside one: every run of pieces that we know is chosen.
+    /// Whether a comma in `list` may be inside a value that the file left out. We then cannot tell where values end.
+    fn may_hold_an_omitted_value(&mut self, facet: FacetId, list: &str) -> bool {
+        self.abridged & (1 << facet) != 0
+            && self.spellings.has_commas(facet)
+            && list.split(',').any(|piece| self.spellings.find(facet, piece, &mut self.key).is_none())
+    }
+
+    /// A comma may separate two values or be part of one, so every run of pieces that spells a value is selected.
     fn add_list(&mut self, facet: FacetId, text: &str, note: &mut impl FnMut(Note)) {
         let longest = if self.spellings.has_commas(facet) { MAX_PIECES } else { 1 };
         if longest > 1
@@ -92,11 +107,11 @@ impl<'a> Reading<'a> {
     }
 
     /// Chooses every value that `text` may mean, and returns those that it spells.
-    fn choose(&mut self, facet: FacetId, text: &str) -> Option<Meant<'a>> {
+    fn choose(&mut self, facet: FacetId, text: &str) -> Option<SpelledValues<'a>> {
         let mut find = |text: &str| self.spellings.find(facet, text, &mut self.key);
         // WordPress keeps a slug in another script percent-encoded, and its links encode that again.
         let decoded = text.contains('%').then(|| find(&percent_decode_str(text).decode_utf8_lossy())).flatten();
-        // Sites number the slugs that collide, `c` and `c-2`, and not in our order.
+        // Sites number colliding slugs (`c`, `c-2`) in an order that may differ from ours, so select all of them.
         let numbered = text.rsplit_once('-').filter(|(_, number)| number.parse::<u8>().is_ok());
         let namesakes = numbered.and_then(|(stem, _)| find(stem)).filter(|meant| meant.values().len() > 1);
         let meanings = [find(text), decoded, namesakes].into_iter().flatten();
@@ -106,7 +121,7 @@ impl<'a> Reading<'a> {
         meanings.into_iter().next()
     }
 
-    fn count(&mut self, facet: FacetId, text: &str, meant: Option<Meant<'a>>, note: &mut impl FnMut(Note)) {
+    fn count(&mut self, facet: FacetId, text: &str, meant: Option<SpelledValues<'a>>, note: &mut impl FnMut(Note)) {
         if is_blank(text) {
             return;
         }
@@ -116,24 +131,28 @@ impl<'a> Reading<'a> {
         }
         let unknown = || {
             note(Note::UnknownValue(facet, text));
-            Written::Unknown(slugify(text))
+            CountedValue::Unknown(slugify(text))
         };
-        self.written.push((facet, meant.map_or_else(unknown, Written::Known)));
+        self.written.push((facet, meant.map_or_else(unknown, CountedValue::Known)));
     }
 
     pub fn is_past_cap(&mut self, rules: &Rules) -> bool {
         self.written.sort_unstable();
         self.written.dedup();
+        // In an abridged facet, unknown names may all be spellings of one omitted value. They sort last in their facet.
+        self.written.dedup_by(|(facet, value), (earlier_facet, _)| {
+            facet == earlier_facet && self.abridged & (1 << *facet) != 0 && matches!(value, CountedValue::Unknown(_))
+        });
         self.written.len() > rules.max_filters
             || self.written.chunk_by(|a, b| a.0 == b.0).any(|group| group.len() > rules.facets[group[0].0].max_values)
     }
 
-    /// A value of a complete facet of which the URL names nothing that exists. Beside a value that does
-    /// exist, an unknown one takes no result away.
+    /// An unknown value in a complete facet, if the URL has no known value of that facet. Values of one facet are
+    /// joined by OR, so an unknown one beside a known one is harmless.
     pub fn unknown_value(&self) -> Option<&str> {
         let chosen = self.choices.iter().fold(self.open, |facets, choice| facets | (1 << choice.facet));
         self.written.iter().find_map(|(facet, written)| match written {
-            Written::Unknown(slug) if chosen & (1 << facet) == 0 => Some(slug.as_str()),
+            CountedValue::Unknown(slug) if chosen & (1 << facet) == 0 => Some(slug.as_str()),
             _ => None,
         })
     }
