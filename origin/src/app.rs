@@ -6,23 +6,25 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::verdict::judge;
 use futures_util::future::OptionFuture;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
-use crate::cards::Cards;
+use crate::backends::metrics::Metrics;
+use crate::backends::redis::Redis;
+use crate::backends::{Cause, Unavailable};
+use crate::catalog::counters::Counters;
+use crate::catalog::model::Label;
+use crate::catalog::store::{IfMissing, Store};
 use crate::catalog::{Actor, Catalog, Change, ChangeError, LabelAddress, Versioned};
 use crate::config::Config;
-use crate::counters::Counters;
-use crate::elastic::Elastic;
-use crate::follow::{Follower, Leader, POLL_INTERVAL, TextSearch};
-use crate::metrics::Metrics;
-use crate::model::Label;
-use crate::redis::Redis;
-use crate::render::Renderer;
+use crate::index::follow::{Follower, IndexLease, POLL_INTERVAL, TextSearch};
 use crate::search::Search;
-use crate::site::{Encoding, Site, Visit};
-use crate::store::{IfMissing, Store};
+use crate::search::elastic::{Elastic, Leader};
+use crate::site::cards::Cards;
+use crate::site::render::Renderer;
+use crate::site::{Answer, Encoding, Explanation, Site, Visit, request_target};
 
 /// For steps of starting and stopping that a dead backend must not hold up.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -53,7 +55,7 @@ impl App {
         let follower = Arc::new(Follower::new(
             store.clone(),
             config.clone(),
-            elastic.clone(),
+            elastic.clone().map(|elastic| -> IndexLease { Box::new(move |snapshot| elastic.alias(snapshot)) }),
             text_search,
             renderer.dictionary_seed(&config),
         ));
@@ -87,11 +89,11 @@ impl App {
         tokio::task::spawn_blocking(move || _ = snapshot.values.labels());
         // An import may hold the write lock for minutes; `keep_rules` then finishes this.
         let asserted = matches!(timeout(PATIENCE, self.follower.assert_rules()).await, Ok(Ok(())));
-        self.follower.step(&self.site.cards).await.context("cannot load the catalog")?;
+        self.catch_up().await.context("cannot load the catalog")?;
 
         let mut tasks = JoinSet::new();
         let [following, ruling, watching, probing, leading, flushing] = std::array::from_fn(|_| self.clone());
-        tasks.spawn(async move { following.follower.run(&following.site.cards).await });
+        tasks.spawn(async move { following.keep_following().await });
         tasks.spawn(async move { ruling.follower.keep_rules(asserted).await });
         tasks.spawn(async move { watching.site.admission.watch().await });
         tasks.spawn(async move { probing.watch_backends().await });
@@ -101,6 +103,29 @@ impl App {
         tasks.spawn(async move { flushing.keep_flushing().await });
         self.warm_pages().await;
         Ok(tasks)
+    }
+
+    /// Publishes a view with everything committed so far. The changed cards are loaded in the background.
+    async fn catch_up(&self) -> Result<()> {
+        let changed = self.follower.catch_up().await?;
+        let (cards, snapshot) = (self.site.cards.clone(), self.follower.snapshot());
+        if !changed.is_empty() {
+            // If this fails, the first request for each card loads it.
+            tokio::spawn(async move { cards.warm(&snapshot, Vec::from_iter(changed & &**snapshot.live)).await });
+        }
+        Ok(())
+    }
+
+    /// The polls also tell the database's breaker whether it answers.
+    async fn keep_following(&self) {
+        let backend = &self.catalog.store.backend;
+        loop {
+            tokio::time::sleep(POLL_INTERVAL).await;
+            match self.catch_up().await {
+                Ok(()) => backend.succeeded(),
+                Err(error) => _ = backend.failed(Cause::Error, &format!("cannot follow the change log: {error:#}")),
+            }
+        }
     }
 
     async fn watch_backends(&self) {
@@ -117,14 +142,16 @@ impl App {
     }
 
     async fn warm_pages(&self) {
-        for (target, encoding) in
-            self.config.cache.warm.iter().flat_map(|target| {
-                [Encoding::Identity, Encoding::Gzip, Encoding::Zstd].map(|encoding| (target, encoding))
-            })
-        {
-            let answer =
-                self.site.answer(Visit { view: &self.follower.view(), target, encoding, now: Instant::now() }).await;
-            if !matches!(answer, crate::site::Answer::Page { .. }) && encoding == Encoding::Identity {
+        let view = &self.follower.view();
+        for target in &self.config.cache.warm {
+            let mut is_page = false;
+            if let Some((route, verdict)) = judge(&*view.snapshot, target).page() {
+                for encoding in [Encoding::Identity, Encoding::Gzip, Encoding::Zstd] {
+                    let visit = Visit { view, target, encoding, now: Instant::now() };
+                    is_page = matches!(self.site.page(visit, route, verdict, None).await, Answer::Page { .. });
+                }
+            }
+            if !is_page {
                 tracing::warn!("`cache.warm` names {target}, which is not a page; `facetgate explain` says why");
             }
         }
@@ -153,14 +180,21 @@ impl App {
 
     /// From the snapshot, since the database cannot look a value up by its slug.
     pub async fn label(&self, address: &LabelAddress) -> Result<Versioned<Label>, ChangeError> {
-        self.follower.step(&self.site.cards).await?;
+        self.catch_up().await?;
         address.find(&self.follower.snapshot().values.vocabulary).ok_or(ChangeError::NoValue)
+    }
+
+    /// `url` is a whole URL, or a path and query.
+    pub async fn explain(&self, url: &str) -> Result<Explanation, Unavailable> {
+        let view = self.follower.view();
+        view.confirmed_at.ok_or(Unavailable { backend: "the catalog", cause: Cause::Busy })?;
+        self.site.explain(&view, &request_target(url)).await
     }
 
     /// Waits a moment for a committed change to show on this instance. The follower's polls bring it in any case.
     pub async fn show_changes(self: &Arc<Self>) {
         let app = self.clone();
-        let _ = timeout(PATIENCE, tokio::spawn(async move { app.follower.step(&app.site.cards).await })).await;
+        let _ = timeout(PATIENCE, tokio::spawn(async move { app.catch_up().await })).await;
     }
 
     pub fn is_ready(&self) -> bool {

@@ -1,42 +1,21 @@
-//! The origin. A module imports only those declared above it; `docs/architecture.md` has the map.
+//! The origin. Each module imports only those declared above it, which `tests/layers.rs` checks.
+//! `docs/architecture.md` says what each is for.
 
 mod decode;
-mod digest;
-mod frequent;
-mod metrics;
-mod model;
 
-mod backend;
 mod config;
 
-mod store;
-
-mod redis;
-
-mod cache;
-
-mod text;
-
-mod snapshot;
-
-mod elastic;
-
-mod search;
-
-mod cards;
-
-mod counters;
+mod backends;
 
 mod catalog;
 
-mod follow;
+mod index;
 
-mod render;
+mod search;
 
-mod sample;
 mod site;
 
-mod audit;
+mod guard;
 
 mod app;
 
@@ -45,11 +24,10 @@ mod http;
 mod cli;
 
 pub use cli::main;
-
 // For the fuzz targets. The crate's interface is its command line.
 #[doc(hidden)]
 pub use {
-    catalog::propose::propose,
     catalog::read::{Input, records},
+    cli::propose::propose,
     config::Config,
 };

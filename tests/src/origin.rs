@@ -1,6 +1,9 @@
 //! A running `facetgate serve`.
 
 use std::process::Command;
+use std::sync::Arc;
+
+use tempfile::TempDir;
 
 use crate::{Client, Process};
 
@@ -12,6 +15,8 @@ pub struct Origin {
     pub public: Client,
     /// Sends the token.
     pub admin: Client,
+    /// Keeps its database from being deleted with a site that is dropped first.
+    pub(crate) _folder: Option<Arc<TempDir>>,
 }
 
 impl Origin {
@@ -21,7 +26,7 @@ impl Origin {
         let mut clients = line.split([' ', ')']).filter(|word| word.starts_with("http://")).map(Client::new);
         let (public, admin) =
             (clients.next().unwrap(), clients.next().unwrap().with("authorization", &format!("Bearer {TOKEN}")));
-        Self { process, public, admin }
+        Self { process, public, admin, _folder: None }
     }
 
     /// The sum of the series of `facetgate_{name}` that have all of `labels`, each written as `key="value"`.

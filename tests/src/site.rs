@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -9,7 +10,7 @@ use tempfile::TempDir;
 use crate::{Origin, SqlSession, TOKEN, binary, on_first_core};
 
 pub struct Site {
-    folder: TempDir,
+    folder: Arc<TempDir>,
     variables: Vec<(String, String)>,
 }
 
@@ -39,7 +40,7 @@ impl Output {
 impl Site {
     /// A folder with nothing in it.
     pub fn empty() -> Self {
-        let site = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
+        let site = Self { folder: tempfile::tempdir().unwrap().into(), variables: Vec::new() };
         site.set("server.listen", "127.0.0.1:0")
             .set("admin.listen", "127.0.0.1:0")
             .set("admin.token", TOKEN)
@@ -174,7 +175,7 @@ impl Site {
 
     /// With keys that differ for this origin alone.
     pub async fn serve_with(&self, settings: &[(&str, &str)]) -> Origin {
-        Origin::start(self.command(&["serve"]).envs(settings.iter().map(|(key, value)| (Self::variable(key), value))))
-            .await
+        let variables = settings.iter().map(|(key, value)| (Self::variable(key), value));
+        Origin { _folder: Some(self.folder.clone()), ..Origin::start(self.command(&["serve"]).envs(variables)).await }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::Catalog;
-use crate::model::{Edits, Item};
+use crate::catalog::model::{Edits, Item};
 
 const BATCH: usize = 1024;
 

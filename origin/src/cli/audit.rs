@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use facetgate_shared::dictionary::Dictionary;
 
-use crate::audit::{Tally, read_log};
 use crate::config::Config;
-use crate::follow::TextSearch;
+use crate::guard::audit::{Tally, read_log};
+use crate::index::follow::TextSearch;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -8,9 +8,9 @@ use facetgate_shared::dictionary::{Compiled, Dictionary, FORMAT_VERSION};
 use facetgate_shared::route::Lexicon;
 use facetgate_shared::verdict::indexable_listings;
 
+use crate::catalog::model::Moment;
 use crate::config::Config;
-use crate::follow::TextSearch;
-use crate::model::Moment;
+use crate::index::follow::TextSearch;
 use crate::site::encode_dictionary;
 
 #[derive(clap::Subcommand)]

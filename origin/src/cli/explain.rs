@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::config::Config;
-use crate::follow::TextSearch;
+use crate::index::follow::TextSearch;
 use crate::site::request_target;
 
 pub async fn run(config: &Path, url: &str) -> Result<()> {
@@ -18,7 +18,7 @@ pub async fn run(config: &Path, url: &str) -> Result<()> {
     };
     super::with_app(Config::load(config)?, text_search, async |app| {
         app.follower.catch_up().await?;
-        println!("{}", app.site.explain(&app.follower.view(), &target).await?);
+        println!("{}", app.explain(&target).await?);
         Ok(())
     })
     .await

@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::app::App;
+use crate::catalog::store::IfMissing;
 use crate::config::Config;
-use crate::follow::TextSearch;
-use crate::store::IfMissing;
+use crate::index::follow::TextSearch;
 
 pub async fn run(config: &Path) -> Result<()> {
     let app = App::open(Config::load(config)?, TextSearch::Never, IfMissing::Fail).await?;

@@ -9,7 +9,7 @@ use crate::app::App;
 use crate::catalog::read::Input;
 use crate::catalog::{ChangeError, ImportOptions, Report, Staged};
 use crate::config::Config;
-use crate::follow::TextSearch;
+use crate::index::follow::TextSearch;
 
 #[derive(clap::Args)]
 pub struct Options {

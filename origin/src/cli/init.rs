@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::catalog::propose::{Proposal, propose};
+use crate::catalog::model::{Item, Record};
 use crate::catalog::read::{self, Input};
+use crate::cli::propose::{Proposal, propose};
 use crate::config::Config;
-use crate::model::{Item, Record};
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -6,6 +6,7 @@ mod explain;
 mod export;
 mod import;
 mod init;
+pub mod propose;
 mod ready;
 mod sample;
 mod serve;
@@ -22,9 +23,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::app::App;
+use crate::catalog::store::IfMissing;
 use crate::config::Config;
-use crate::follow::TextSearch;
-use crate::store::IfMissing;
+use crate::index::follow::TextSearch;
 
 #[derive(Parser)]
 #[command(name = "facetgate", version, about)]

@@ -7,10 +7,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::app::App;
+use crate::catalog::store::IfMissing;
 use crate::config::Config;
-use crate::follow::TextSearch;
 use crate::http::{bind, public, serve_admin};
-use crate::store::IfMissing;
+use crate::index::follow::TextSearch;
 
 pub async fn run(config: Config) -> Result<()> {
     let started = Instant::now();

@@ -6,7 +6,7 @@ use facetgate_shared::rules::MAX_FACETS;
 use facetgate_shared::slug::{fold, is_url_name};
 
 use super::Config;
-use crate::model::{Invalid, Text, language_key};
+use crate::decode::{Invalid, Text, language_key};
 
 pub const RESERVED_FACETS: [&str; 4] = ["item", "q", "sort", "page"];
 

@@ -6,7 +6,7 @@ use facetgate_shared::rules::{self, Dialect, GuardedFacet};
 use serde::Deserialize;
 
 use super::{Config, Facet};
-use crate::model::{Invalid, list};
+use crate::decode::{Invalid, list};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -6,7 +6,7 @@ use encoding_rs::Encoding;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use crate::model::{Invalid, Text, list};
+use crate::decode::{Invalid, Text, list};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]

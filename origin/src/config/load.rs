@@ -23,7 +23,7 @@ impl Config {
             ),
         };
         let text =
-            decode::text(&bytes).with_context(|| format!("{} is not UTF-8; save it as UTF-8", path.display()))?;
+            decode::utf8(&bytes).with_context(|| format!("{} is not UTF-8; save it as UTF-8", path.display()))?;
         Self::parse(&text, path, variables)
     }
 

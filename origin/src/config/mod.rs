@@ -15,7 +15,7 @@ use facetgate_shared::rules::{FacetRule, Rules};
 pub use import::{DateOrder, Import, Variants};
 use serde::Deserialize;
 
-use crate::model::{Text, language_key, list};
+use crate::decode::{Text, language_key, list};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

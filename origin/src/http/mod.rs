@@ -1,17 +1,15 @@
-//! The two listeners.
-
-mod problem;
-mod reply;
-mod server;
+//! The two listeners. Their route tables are `public/routes.rs` and `admin_routes.rs`.
 
 mod admin;
+mod admin_routes;
 mod console;
-mod guard;
+mod limits;
+mod problem;
 pub mod public;
+mod server;
 
 use std::sync::Arc;
 
-use axum::http::StatusCode;
 pub use server::{bind, serve};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -22,11 +20,8 @@ const MAX_ADMIN_CONNECTIONS: usize = 2048;
 
 /// The admin API and the console.
 pub async fn serve_admin(listener: TcpListener, app: Arc<App>, stop: CancellationToken) {
-    let console = console::Console::new(app.clone());
-    let routes = admin::routes(app)
-        .merge(console.routes())
-        .fallback(async || problem::Problem::new(StatusCode::NOT_FOUND, "no such path; the console is at /admin/"));
-    let service = hyper_util::service::TowerToHyperService::new(routes);
+    let console = console::Console::new(app);
+    let service = hyper_util::service::TowerToHyperService::new(admin_routes::all(&console));
     tokio::select! {
         () = serve(listener, service, MAX_ADMIN_CONNECTIONS, Default::default(), stop) => {}
         () = console.keep_watch() => {}

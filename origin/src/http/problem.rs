@@ -7,9 +7,9 @@ use axum::response::{IntoResponse, Response};
 use facetgate_shared::protocol::PROBLEM_TYPE;
 use serde::Serialize;
 
-use crate::backend::Unavailable;
+use crate::backends::Unavailable;
 use crate::catalog::ChangeError;
-use crate::model::Invalid;
+use crate::decode::Invalid;
 
 /// An error, as in RFC 9457.
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]

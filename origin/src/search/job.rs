@@ -7,10 +7,11 @@ use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{LanguageId, Lexicon, Listing, ValueId};
 
 use super::{Class, Finder, Search, embedded};
-use crate::backend::{Cause, Unavailable};
-use crate::cache::Loader;
-use crate::snapshot::{Hits, Question, Snapshot};
-use crate::text::Query;
+use crate::backends::cache::Loader;
+use crate::backends::{Cause, Unavailable};
+use crate::index::snapshot::Snapshot;
+use crate::index::text::Query;
+use crate::search::{Hits, Question};
 
 /// For the search server, where the snapshot can answer in its place.
 const SHORT_DEADLINE: Duration = Duration::from_millis(500);

@@ -1,31 +1,30 @@
 //! From a listing to its hits, on either engine.
 
+pub mod elastic;
 mod embedded;
-mod facets;
+mod hits;
 mod job;
-mod order;
-mod passed;
-mod top;
 
 use std::sync::Arc;
 
+pub use embedded::{featured_worth, slots_of};
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{FacetId, LanguageId, Lexicon, Listing, Sort, ValueId};
+pub use hits::{Hits, Question, Tally};
 use job::{Job, Task};
-pub use order::featured_worth;
-pub use passed::slots_of;
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::Semaphore;
 
-use crate::backend::{Cause, Unavailable};
-use crate::cache::{Cache, Sharing};
+use crate::backends::cache::{Cache, Sharing};
+use crate::backends::digest::Digest;
+use crate::backends::metrics::Metrics;
+use crate::backends::redis::Redis;
+use crate::backends::{Cause, Unavailable};
 use crate::config::{Config, Engine};
-use crate::digest::Digest;
-use crate::elastic::{Elastic, Marker, WINDOW};
-use crate::metrics::Metrics;
-use crate::redis::Redis;
-use crate::snapshot::{Hits, Question, Snapshot};
-use crate::text::Query;
+use crate::index::follow::Marker;
+use crate::index::snapshot::Snapshot;
+use crate::index::text::Query;
+use elastic::{Elastic, WINDOW};
 
 /// Up to this many items, a listing takes well under a millisecond: too little to cache or to hand to a thread.
 const SMALL_CATALOG: u64 = 20_000;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use prometheus_client::metrics::counter::Counter;
 use tokio::time::Instant;
 
-use crate::metrics::Metrics;
+use crate::backends::metrics::Metrics;
 use crate::search::Class;
 
 /// By class: the pages under way, of any class, past which it is turned away.

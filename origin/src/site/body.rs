@@ -8,8 +8,8 @@ use facetgate_shared::protocol::{HTML_TYPE, accepts_coding};
 use facetgate_shared::route::Format;
 use flate2::{Compress, Compression, FlushCompress};
 
-use crate::cache::Weigh;
-use crate::model::{Counts, Slot};
+use crate::backends::cache::Weigh;
+use crate::catalog::model::{Counts, Slot};
 use crate::search::Class;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -8,9 +8,9 @@ use facetgate_shared::rules::Rules;
 use facetgate_shared::verdict::{Ruling, Verdict, judge};
 
 use super::Site;
-use crate::backend::Unavailable;
-use crate::follow::View;
-use crate::model::Moment;
+use crate::backends::Unavailable;
+use crate::catalog::model::Moment;
+use crate::index::follow::View;
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
 pub struct Explanation {

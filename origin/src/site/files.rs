@@ -12,8 +12,8 @@ use tokio::task::block_in_place;
 
 use super::{Body, Encoding, Site, Visit};
 use crate::config::Config;
-use crate::render::{Renderer, Sitemap, cover, robots};
-use crate::snapshot::Snapshot;
+use crate::index::snapshot::Snapshot;
+use crate::site::render::{Renderer, Sitemap, cover, robots};
 
 /// Each is made on demand for the snapshot that asks, one request at a time.
 #[derive(Default)]

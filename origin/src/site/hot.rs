@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::frequent::{Frequent, top};
+use crate::site::frequent::{Frequent, top};
 
 /// The window slides by slices.
 const SLICE: Duration = Duration::from_secs(10);

@@ -1,11 +1,14 @@
-//! One request for a page: judge, search, cards, render.
+//! From a route to its body: admission, the page cache, search, cards and rendering.
 
 mod admission;
 mod body;
+pub mod cards;
 mod explain;
 mod files;
+pub mod frequent;
 mod hot;
 mod pages;
+pub mod render;
 
 use std::sync::Arc;
 
@@ -13,23 +16,21 @@ use admission::Admission;
 pub use body::{Body, Encoding};
 pub use explain::{Explanation, request_target};
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::protocol::{FINDER_PREFIX, Service};
-use facetgate_shared::route::{Lexicon, Page, Reason, Route, split_target};
-use facetgate_shared::rules::MAX_QUERY_CHARS;
-use facetgate_shared::verdict::{Rejection, Ruling, Verdict, judge};
+use facetgate_shared::route::{Page, Route};
+use facetgate_shared::verdict::Verdict;
 use files::Files;
 pub use files::encode_dictionary;
 pub use hot::Hot;
 use tokio::time::Instant;
 
-use crate::backend::{Cause, Unavailable};
-use crate::cache::Rendered;
-use crate::cards::Cards;
+use crate::backends::cache::Rendered;
+use crate::backends::metrics::Metrics;
+use crate::backends::{Cause, Unavailable};
 use crate::config::Config;
-use crate::follow::View;
-use crate::metrics::Metrics;
-use crate::render::{CardFragments, Renderer, finder_parameter};
+use crate::index::follow::View;
 use crate::search::{Class, Finder, Search};
+use cards::Cards;
+use render::{CardFragments, Renderer};
 
 /// Compressed.
 const TYPICAL_PAGE_BYTES: u64 = 3000;
@@ -39,15 +40,10 @@ pub enum Answer {
         body: Arc<Body>,
         cached: bool,
     },
-    Redirect {
-        location: String,
-        permanent: bool,
-    },
-    Rejected(Rejection),
+    /// The search has fewer pages than this.
+    PastEnd,
     /// The page may well exist. A 404 would have search engines drop it.
     Unavailable,
-    Service(Service),
-    Pass,
 }
 
 /// Why a page that exists, or may, has no body.
@@ -125,60 +121,13 @@ impl Site {
         self.search.measure();
     }
 
-    pub async fn answer(&self, visit: Visit<'_>) -> Answer {
-        // Only canonical URLs are cached, so a hit needs no judging.
-        if let Some(body) = self.cached(visit, visit.target) {
-            self.hot.note(visit.target, visit.now);
-            return Answer::Page { body, cached: true };
-        }
-        let (route, verdict, location) = match judge(&*visit.view.snapshot, visit.target) {
-            Ruling::Serve { route, verdict } => (route, verdict, None),
-            Ruling::Undecided { route, location } => (route, Verdict::Usable, location),
-            Ruling::Redirect { route, verdict, .. } if visit.view.superseded => (route, verdict, None),
-            Ruling::Redirect { location, .. } => return Answer::Redirect { location, permanent: true },
-            Ruling::Home { location } => return Answer::Redirect { location, permanent: false },
-            Ruling::Reject(rejection) => return reject(visit, rejection),
-            Ruling::Service(Service::Finder) => return Box::pin(self.find(visit)).await,
-            Ruling::Service(service) => return Answer::Service(service),
-            Ruling::Pass | Ruling::Guarded(_) => return Answer::Pass,
-            Ruling::Abridged => return Answer::Unavailable,
-        };
-        // Boxed, so that a hit or a dead URL does not pay for moving this large future.
-        match (Box::pin(self.serve(visit, route, verdict, None)).await, location) {
-            (Answer::Page { .. }, Some(location)) if !visit.view.superseded => {
-                Answer::Redirect { location, permanent: true }
-            }
-            (answer, _) => answer,
-        }
+    /// Only canonical URLs of pages that exist are cached, so a hit needs no judging.
+    pub fn cached_page(&self, visit: Visit) -> Option<Arc<Body>> {
+        self.cached(visit, visit.target).inspect(|_| self.hot.note(visit.target, visit.now))
     }
 
-    /// The first page of the listing whose URL follows the finder's prefix, with one facet narrowed.
-    async fn find(&self, visit: Visit<'_>) -> Answer {
-        let target = &visit.target[FINDER_PREFIX.len()..];
-        let mut route = match judge(&*visit.view.snapshot, target) {
-            Ruling::Serve { route, .. } | Ruling::Redirect { route, .. } | Ruling::Undecided { route, .. } => route,
-            Ruling::Reject(rejection) => return reject(visit, rejection),
-            _ => return reject(visit, Rejection { fault: Reason::UnknownPath.into(), route: Route::default() }),
-        };
-        let Page::Listing(listing) = &mut route.page else {
-            return reject(visit, Rejection { fault: Reason::UnknownPath.into(), route });
-        };
-        listing.page = 1;
-        let facets = &visit.view.snapshot.names().rules().facets;
-        let finder = url::form_urlencoded::parse(split_target(target).1.as_bytes()).find_map(|(name, text)| {
-            let facet = facets.iter().position(|facet| finder_parameter(&facet.name) == name)?;
-            Some(Finder { facet, text: text.trim().to_owned() })
-        });
-        match finder.filter(|finder| !finder.text.is_empty()) {
-            Some(finder) if finder.text.chars().count() > MAX_QUERY_CHARS => {
-                reject(visit, Rejection { fault: Reason::LongText.into(), route })
-            }
-            Some(finder) => self.serve(visit, route, Verdict::Usable, Some(&finder)).await,
-            None => Answer::Redirect { location: route.url(visit.view.snapshot.names()), permanent: false },
-        }
-    }
-
-    async fn serve(&self, visit: Visit<'_>, route: Route, verdict: Verdict, finder: Option<&Finder>) -> Answer {
+    /// `verdict` is `indexable` or `usable`.
+    pub async fn page(&self, visit: Visit<'_>, route: &Route, verdict: Verdict, finder: Option<&Finder>) -> Answer {
         let url = route.url(visit.view.snapshot.names());
         self.hot.note(&url, visit.now);
         let cacheable = finder.is_none();
@@ -194,13 +143,11 @@ impl Site {
         };
         let Some(_admitted) = self.admission.admit(class) else { return Answer::Unavailable };
 
-        match self.make(visit, &route, class, finder).await {
+        match self.make(visit, route, class, finder).await {
             Ok((body, current)) => {
                 Answer::Page { body: self.keep(visit, &url, body, cacheable && current), cached: false }
             }
-            Err(Failure::PastEnd { current: true }) => {
-                reject(visit, Rejection { fault: Reason::PastLastPage.into(), route })
-            }
+            Err(Failure::PastEnd { current: true }) => Answer::PastEnd,
             Err(Failure::Unavailable(Unavailable { cause: Cause::Busy, .. })) => {
                 self.admission.note_shed(class);
                 Answer::Unavailable
@@ -227,10 +174,4 @@ impl Site {
         pages.put(visit.encoding.key(url).into(), visit.view.page_version(), expires_at, body.clone());
         body
     }
-}
-
-fn reject(visit: Visit, rejection: Rejection) -> Answer {
-    let certain =
-        if rejection.fault.reason.depends_on_data() { visit.view.is_sure(visit.now) } else { !visit.view.superseded };
-    if certain { Answer::Rejected(rejection) } else { Answer::Unavailable }
 }

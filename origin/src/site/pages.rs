@@ -4,9 +4,9 @@ use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{Format, Lexicon, Listing, Page, Route};
 
 use super::{Body, Failure, Site, Visit};
-use crate::backend::{Cause, Unavailable};
-use crate::render::ListingPage;
+use crate::backends::{Cause, Unavailable};
 use crate::search::{Class, Finder};
+use crate::site::render::ListingPage;
 
 impl Site {
     /// The body, and whether all of it is as new as the snapshot.

@@ -44,6 +44,15 @@ pub enum Ruling {
 }
 
 impl Ruling {
+    /// The page that the URL names in some spelling, if it exists or may. One that is undecided is a search's.
+    pub fn page(&self) -> Option<(&Route, Verdict)> {
+        match self {
+            Self::Serve { route, verdict } | Self::Redirect { route, verdict, .. } => Some((route, *verdict)),
+            Self::Undecided { route, .. } => Some((route, Verdict::Usable)),
+            _ => None,
+        }
+    }
+
     /// `None` for what is not a page, or is undecided. On a guarded site, it ignores the age of the export.
     pub fn verdict(&self) -> Option<Verdict> {
         match self {

@@ -12,8 +12,9 @@ use super::located::Columns;
 use super::mapping::{Mapping, Role, split_language};
 use super::row::Row;
 use super::table::Table;
+use crate::catalog::model::{Label, Record};
 use crate::config::Config;
-use crate::model::{Invalid, Label, Record, language_key};
+use crate::decode::{Invalid, language_key};
 
 type RowReader = Box<dyn FnMut(&Row) -> Result<Entry, Invalid>>;
 

@@ -4,8 +4,9 @@ use anyhow::Result;
 use jiff::civil::{Date, Time};
 use jiff::tz::Offset;
 
+use crate::catalog::model::Moment;
 use crate::config::DateOrder;
-use crate::model::{Invalid, Moment};
+use crate::decode::Invalid;
 
 const MONTHS: [&str; 12] = [
     "january",

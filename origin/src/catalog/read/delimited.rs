@@ -7,8 +7,8 @@ use csv_core::{ReadFieldResult, ReaderBuilder};
 
 use super::input::{Input, LineCounter};
 use super::row::{Landmarks, OPENING_ROWS, Row, Rows, find_header};
+use crate::catalog::model::MAX_RECORD_BYTES;
 use crate::config::Import;
-use crate::model::MAX_RECORD_BYTES;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const NOT_UTF_8: &str =

@@ -14,7 +14,8 @@ use super::cell::{flag, name_key, split, whole_number};
 use super::date::Written;
 use super::located::Columns;
 use super::mapping::{Column, Mapping, Role};
-use crate::model::{Invalid, Item, Keywords, Record, Text, language_key};
+use crate::catalog::model::{Item, Record};
+use crate::decode::{Invalid, Keywords, Text, language_key};
 
 pub type Entries = Box<dyn Iterator<Item = Result<Entry>>>;
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::input::{Input, LineCounter};
 use super::located::Place;
-use crate::model::MAX_RECORD_BYTES;
+use crate::catalog::model::MAX_RECORD_BYTES;
 
 /// An export adds counts and dates to a stored record, and must import again.
 const EXPORT_ADDS: usize = 256;

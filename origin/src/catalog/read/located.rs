@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::cell::name_key;
-use crate::model::Record;
+use crate::catalog::model::Record;
 
 /// Where a record stands in its file.
 #[derive(Debug, Clone, PartialEq, Eq)]

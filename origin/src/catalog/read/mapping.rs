@@ -10,7 +10,7 @@ use super::attributes::wildcard;
 use super::cell::name_key;
 use super::located::Columns;
 use crate::config::{Config, Import};
-use crate::model::language_key;
+use crate::decode::language_key;
 
 /// Bounds the memory for names that come from cells or JSON keys.
 const REMEMBERED_NAMES: usize = 10_000;

@@ -1,32 +1,32 @@
 //! Records from files. A module imports only those declared above it.
 
-pub(super) mod cell;
+pub mod cell;
 mod located;
 
-pub(super) mod input;
+pub mod input;
 
-pub(super) mod date;
+pub mod date;
 
-pub(super) mod row;
+pub mod row;
 
 mod delimited;
 mod workbook;
 
-pub(super) mod table;
+pub mod table;
 
-pub(super) mod attributes;
-pub(super) mod mapping;
+pub mod attributes;
+pub mod mapping;
 
 mod entry;
 
 mod columns;
-pub(super) mod json;
+pub mod json;
 
-pub(super) mod objects;
+pub mod objects;
 mod variants;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 use anyhow::{Context, Result, ensure};
 use date::Calendar;
@@ -36,8 +36,8 @@ pub use input::Input;
 use json::Objects;
 pub use located::{Columns, Located, Place};
 
+use crate::catalog::model::Record;
 use crate::config::{Config, Variants};
-use crate::model::Record;
 
 pub type Records = Box<dyn Iterator<Item = Result<Located>>>;
 

@@ -13,8 +13,9 @@ use super::input::Input;
 use super::json::Objects;
 use super::located::Columns;
 use super::mapping::{Column, Mapping, Role};
+use crate::catalog::model::{Item, Record};
 use crate::config::{Config, Import};
-use crate::model::{Invalid, Item, Record, from_json, language_key};
+use crate::decode::{Invalid, from_json, language_key};
 
 /// The parts of a record that no single column can hold.
 pub const NESTED: [&str; 4] = ["facets", "fields", "boost_period", "pins"];

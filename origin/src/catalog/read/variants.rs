@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::entry::{Entries, Entry};
 use super::input::Input;
-use crate::model::{Item, Record};
+use crate::catalog::model::{Item, Record};
 
 pub fn merged(entries: Entries, input: &Input) -> Result<Entries> {
     let mut entries = entries.collect::<Result<Vec<_>>>()?;

@@ -11,7 +11,7 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use super::cell::name_key;
 use super::input::{Bytes, Input};
 use super::row::{Landmarks, OPENING_ROWS, Row, Rows};
-use crate::model::MAX_RECORD_BYTES;
+use crate::catalog::model::MAX_RECORD_BYTES;
 
 /// A workbook may unpack to this much, and [`MAX_EXPANSION`] times its size more. Real ones stay under 30 times.
 const FREE_BYTES: u64 = 16 << 20;

@@ -8,9 +8,10 @@ use axum::http::StatusCode;
 
 use super::record::{IfMatch, Object};
 use crate::app::App;
+use crate::catalog::model::Item;
 use crate::catalog::{Actor, ChangeError, ChangeItem, DeleteItem, Versioned, patched};
+use crate::decode::from_json;
 use crate::http::problem::Problem;
-use crate::model::{Item, from_json};
 
 type Id = Result<Path<String>, PathRejection>;
 

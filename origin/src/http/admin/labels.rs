@@ -8,9 +8,10 @@ use axum::http::StatusCode;
 
 use super::record::{IfMatch, Object};
 use crate::app::App;
+use crate::catalog::model::Label;
 use crate::catalog::{Actor, ChangeError, ChangeLabel, DeleteLabel, LabelAddress, Versioned, patched};
+use crate::decode::from_json;
 use crate::http::problem::Problem;
-use crate::model::{Label, from_json};
 
 type Names = Result<Path<(String, String)>, PathRejection>;
 

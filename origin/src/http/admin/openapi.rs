@@ -4,9 +4,9 @@ use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
 
 use super::public_api::PublicApi;
+use crate::catalog::model::MAX_BOOST;
 use crate::config::Config;
 use crate::http::problem::Problem;
-use crate::model::MAX_BOOST;
 
 #[derive(OpenApi)]
 #[openapi(

@@ -3,7 +3,7 @@
 
 use utoipa::{IntoParams, OpenApi};
 
-use crate::render::{ItemJson, ListingJson};
+use crate::site::render::{ItemJson, ListingJson};
 
 #[derive(OpenApi)]
 #[openapi(paths(list_items, list_items_with, show_item, count_item))]

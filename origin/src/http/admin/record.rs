@@ -3,28 +3,17 @@
 use axum::Json;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::catalog::model::MAX_RECORD_BYTES;
 use crate::catalog::{Expected, Versioned};
 use crate::decode;
+use crate::http::limits::check_length;
 use crate::http::problem::Problem;
-use crate::model::MAX_RECORD_BYTES;
-
-/// Refuses a body that says it is over `limit` before any of it is read.
-pub fn check_length(headers: &HeaderMap, limit: usize) -> Result<(), Problem> {
-    let length = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    if length.is_some_and(|length| length > limit) {
-        return Err(Problem::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("this is over {} MiB; send less at once", limit >> 20),
-        ));
-    }
-    Ok(())
-}
 
 /// A JSON object, whatever the `Content-Type` says: `curl -d` sends another.
 pub struct Object(pub Value);
@@ -36,7 +25,7 @@ impl<S: Send + Sync> FromRequest<S> for Object {
         check_length(request.headers(), MAX_RECORD_BYTES)?;
         let bytes = Bytes::from_request(request, state).await?;
         let bad = |detail| Problem::new(StatusCode::BAD_REQUEST, detail);
-        let text = decode::text(&bytes).ok_or_else(|| bad("the body is not UTF-8".into()))?;
+        let text = decode::utf8(&bytes).ok_or_else(|| bad("the body is not UTF-8".into()))?;
         match serde_json::from_str(&text) {
             Ok(object @ Value::Object(_)) => Ok(Self(object)),
             Ok(_) => Err(bad("the body must be a JSON object, in braces".into())),

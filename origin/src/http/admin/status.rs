@@ -12,7 +12,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::app::App;
 use crate::http::problem::Problem;
-use crate::site::{Explanation, request_target};
+use crate::site::Explanation;
 
 const HOT_PAGES: usize = 50;
 
@@ -85,13 +85,5 @@ pub async fn explain_url(
     State(app): State<Arc<App>>,
     subject: Result<Query<Subject>, QueryRejection>,
 ) -> Result<Json<Explanation>, Problem> {
-    Ok(Json(explain(&app, &subject?.url).await?))
-}
-
-pub async fn explain(app: &App, url: &str) -> Result<Explanation, Problem> {
-    let view = app.follower.view();
-    if view.confirmed_at.is_none() {
-        return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the catalog is still loading; try again shortly"));
-    }
-    Ok(app.site.explain(&view, &request_target(url)).await?)
+    Ok(Json(app.explain(&subject?.url).await?))
 }

@@ -9,13 +9,12 @@ use serde_json::json;
 use super::form::Form;
 use super::page::Page;
 use crate::app::App;
-use crate::http::admin::status::explain;
 use crate::http::problem::Problem;
 use crate::site::request_target;
 
 pub async fn explain_url(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
     let url = form.get("url").trim();
-    let explanation = if url.is_empty() { None } else { Some(explain(&app, url).await?) };
+    let explanation = if url.is_empty() { None } else { Some(app.explain(url).await?) };
     let verdicts = Verdict::ALL.map(|verdict| (verdict.name(), verdict.status()));
     let shown =
         json!({ "subject": url, "target": request_target(url), "explanation": explanation, "verdicts": verdicts });

@@ -13,9 +13,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::catalog::Expected;
-use crate::http::admin::record::check_length;
+use crate::catalog::model::MAX_RECORD_BYTES;
+use crate::decode::{Invalid, Text};
+use crate::http::limits::check_length;
 use crate::http::problem::Problem;
-use crate::model::{Invalid, MAX_RECORD_BYTES, Text};
 
 /// A whole record, twice over, with every byte escaped.
 pub const MAX_BYTES: usize = 8 * MAX_RECORD_BYTES;

@@ -94,7 +94,7 @@ pub fn quantile(share: f64, buckets: &[(f64, f64)]) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::metrics::Metrics;
+    use crate::backends::metrics::Metrics;
 
     #[test]
     fn a_day_of_readings_keeps_only_the_span() {

@@ -17,11 +17,11 @@ use super::Console;
 use super::form::Form;
 use super::page::Page;
 use crate::app::App;
+use crate::catalog::model::Record;
 use crate::catalog::read::{Input, Located};
 use crate::catalog::{ChangeError, ImportOptions, Report, Staged};
-use crate::http::admin::record::check_length;
+use crate::http::limits::check_length;
 use crate::http::problem::Problem;
-use crate::model::Record;
 
 /// Of all the files in one upload.
 pub const MAX_BYTES: usize = 256 << 20;

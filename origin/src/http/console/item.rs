@@ -12,9 +12,10 @@ use super::form::{Form, lines_or_null, text_or_null};
 use super::items::row;
 use super::page::{Page, go_to, refuse};
 use crate::app::App;
+use crate::catalog::model::Item;
 use crate::catalog::{Actor, ChangeError, ChangeItem, Expected, Versioned, patched};
+use crate::decode::{Invalid, Keywords, Text};
 use crate::http::problem::Problem;
-use crate::model::{Invalid, Item, Keywords, Text};
 
 pub async fn show_item(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
     show(&app, &form).await

@@ -12,9 +12,9 @@ use super::form::Form;
 use super::page::Page;
 use crate::app::App;
 use crate::catalog::ChangeError;
+use crate::catalog::model::{Item, Slot};
+use crate::catalog::store::ItemRow;
 use crate::http::problem::Problem;
-use crate::model::{Item, Slot};
-use crate::store::ItemRow;
 
 const PAGE_SIZE: usize = 50;
 

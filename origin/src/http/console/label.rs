@@ -10,9 +10,10 @@ use super::form::{Form, lines_or_null, text_or_null};
 use super::item::keep_plain;
 use super::page::{Page, go_to, refuse};
 use crate::app::App;
+use crate::catalog::model::Label;
 use crate::catalog::{Actor, ChangeError, ChangeLabel, LabelAddress, patched};
+use crate::decode::{Invalid, Text};
 use crate::http::problem::Problem;
-use crate::model::{Invalid, Label, Text};
 
 pub async fn show_label(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
     page(&app, &form).await

@@ -16,10 +16,11 @@ use super::form::Form;
 use super::label::edited;
 use super::page::{Page, go_to, refuse};
 use crate::app::App;
+use crate::catalog::model::{Label, Value};
 use crate::catalog::{Actor, ChangeError, ChangeLabel, Expected, LabelAddress};
+use crate::decode::Invalid;
 use crate::http::problem::Problem;
-use crate::model::{Invalid, Label, Value};
-use crate::snapshot::Snapshot;
+use crate::index::snapshot::Snapshot;
 
 const PAGE_SIZE: usize = 50;
 /// Starts the name of a row's input, before the slug.

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::form::Form;
 use crate::app::App;
-use crate::digest::Digest;
+use crate::backends::digest::Digest;
 use crate::http::problem::Problem;
 
 static TEMPLATE_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/console/templates");
@@ -26,7 +26,7 @@ const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; i
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
-    let mut templates = crate::render::environment().expect("the public pages have the same settings");
+    let mut templates = crate::site::render::environment().expect("the public pages have the same settings");
     templates
         .set_loader(|name| Ok(TEMPLATE_FILES.get_file(name).and_then(|file| file.contents_utf8()).map(String::from)));
     let version = ASSETS.files().map(|file| file.contents()).fold(Digest::new(), Digest::bytes).finish();

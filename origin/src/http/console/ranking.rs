@@ -16,11 +16,12 @@ use super::items::in_slots;
 use super::page::{Page, go_to, refuse};
 use super::standing::standing;
 use crate::app::App;
+use crate::catalog::model::{Item, MAX_BOOST, Moment, Period, Pin};
 use crate::catalog::{Actor, ChangeError, ChangeItem};
+use crate::decode::Invalid;
 use crate::http::problem::Problem;
-use crate::model::{Invalid, Item, MAX_BOOST, Moment, Period, Pin};
+use crate::index::snapshot::Snapshot;
 use crate::site::request_target;
-use crate::snapshot::Snapshot;
 
 /// Of the item's own values, offered as listings.
 const MAX_OFFERS: usize = 24;

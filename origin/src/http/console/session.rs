@@ -14,9 +14,9 @@ use serde_json::json;
 use super::form::Form;
 use super::page::Page;
 use crate::app::App;
+use crate::catalog::model::Moment;
 use crate::config::Secret;
 use crate::http::problem::Problem;
-use crate::model::Moment;
 
 /// Of the sign-in form, which anyone may send.
 pub const MAX_BYTES: usize = 64 * 1024;

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use facetgate_shared::route::Selection;
 
-use crate::model::Slot;
+use crate::catalog::model::Slot;
+use crate::index::snapshot::Snapshot;
 use crate::search::{featured_worth, slots_of};
-use crate::snapshot::Snapshot;
 
 /// Items shown from the top of the listing.
 const TOP: usize = 12;

@@ -1,7 +1,7 @@
 //! JSON as programs and people write it.
 
 use super::*;
-use crate::model::MAX_RECORD_BYTES;
+use crate::catalog::model::MAX_RECORD_BYTES;
 
 #[test]
 fn json_reads_the_same_however_it_is_laid_out() {

@@ -1,5 +1,5 @@
 mod json;
-mod mutations;
+pub mod mutations;
 mod shapes;
 mod values;
 mod workbooks;

@@ -6,7 +6,6 @@ use rand::{RngExt, SeedableRng};
 
 use super::workbooks::{sheet, workbook};
 use super::*;
-use crate::catalog::propose::propose;
 
 const TABLE: &str = "id,title.de,color,published,views,of,more,kids,a 1 n,a 1 v\n\
     a,\"é, \"\"x\"\"\",R>S|T\\|U,1/2/26 4:30 pm +01:00,\"1,200\",,\"color=\"\"R\"\"|S,k=v\",id=c|id=d,color,V\n\
@@ -34,25 +33,22 @@ fn mutated(seed: &[u8], random: &mut StdRng) -> Vec<u8> {
     bytes
 }
 
-#[test]
-fn no_damaged_file_panics_a_reader_or_gives_a_proposal_that_does_not_parse() {
-    let (mut random, configs) = (StdRng::seed_from_u64(7), [config(""), config(SHOP)]);
-    let cells = sheet("id,published,price\n7@2,46085.5@1,1.5@3");
+/// Tables, JSON and workbooks, each with a few changed bytes.
+pub fn damaged_files() -> impl Iterator<Item = Vec<u8>> {
+    let (mut random, cells) = (StdRng::seed_from_u64(7), sheet("id,published,price\n7@2,46085.5@1,1.5@3"));
     let seeds =
         [TABLE.into(), OBJECTS.into(), utf_16(&format!("\u{feff}{TABLE}")), gzipped(TABLE), workbook(&[&cells])];
-    let (mut accepted, mut refused) = (0, 0);
-    for round in 0..1800 {
-        let bytes = match seeds.get(round % 6) {
-            Some(seed) => mutated(seed, &mut random),
-            None => workbook(&[mutated(cells.as_bytes(), &mut random)]),
-        };
-        match try_read(&bytes, configs.choose(&mut random).unwrap()) {
-            Ok(_) => accepted += 1,
-            Err(_) => refused += 1,
-        }
-        if let Ok(proposal) = propose(&Input::memory(&bytes, "file"), &configs[0].import) {
-            Config::parse(&proposal.to_string(), Path::new(Config::FILE), Default::default()).unwrap();
-        }
-    }
+    (0..1800).map(move |round| match seeds.get(round % 6) {
+        Some(seed) => mutated(seed, &mut random),
+        None => workbook(&[mutated(cells.as_bytes(), &mut random)]),
+    })
+}
+
+#[test]
+fn no_damaged_file_panics_a_reader() {
+    let (mut random, configs) = (StdRng::seed_from_u64(8), [config(""), config(SHOP)]);
+    let outcomes = damaged_files().map(|bytes| try_read(&bytes, configs.choose(&mut random).unwrap()).is_ok());
+    let (accepted, refused): (Vec<_>, Vec<_>) = outcomes.partition(|&is_accepted| is_accepted);
+    let (accepted, refused) = (accepted.len(), refused.len());
     assert!(accepted > 100 && refused > 100, "the mutations are lopsided: {accepted} accepted, {refused} refused");
 }

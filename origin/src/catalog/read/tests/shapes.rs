@@ -5,7 +5,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use super::*;
-use crate::model::MAX_RECORD_BYTES;
+use crate::catalog::model::MAX_RECORD_BYTES;
 
 const CLEAN: &str = "id,title,color\n007,\"Café, \"\"menu\"\"\",Red|Blue\nb,Poster,\n";
 

@@ -1,0 +1,284 @@
+//! Applying staged files to the catalog.
+
+use std::collections::BTreeSet;
+
+use super::listings::{FEW_ITEMS, Listings};
+use super::staged::{Staged, StagedItem};
+use super::update::Update;
+use super::{ImportOptions, Report, counted_twice};
+use crate::catalog::changes::edit::{Edit, NextItem, Prior, check_size, edits_of};
+use crate::catalog::changes::labels::editable;
+use crate::catalog::model::{Edits, Item, Label, Object, Record, Removal, Value};
+use crate::catalog::read::{Columns, Located};
+use crate::catalog::store::{ItemRow, RemovedRow};
+use crate::catalog::{Change, ChangeError};
+use crate::decode::{Invalid, from_json};
+
+const BATCH: usize = 1024;
+
+pub(super) struct Import {
+    pub staged: Staged,
+    pub options: ImportOptions,
+    /// Why some acknowledged counts are not in the database, if any are not.
+    pub unflushed: Option<anyhow::Error>,
+}
+
+struct Loader<'a> {
+    edit: &'a mut Edit,
+    staged: Staged,
+    report: Report,
+    listings: Listings,
+    raises_counts: bool,
+    /// By [`StagedItem::columns`]: whether any row with those columns is of an item that exists.
+    updates_items: Vec<bool>,
+}
+
+impl Change for Import {
+    type Outcome = Report;
+
+    async fn stage(self, edit: &mut Edit) -> Result<Report, ChangeError> {
+        let Self { staged, options, unflushed } = self;
+        let updates_items = vec![false; staged.columns.len()];
+        let (report, listings) = Default::default();
+        let mut loader = Loader { edit, staged, report, listings, raises_counts: false, updates_items };
+        let may_remove = options.replace || !loader.staged.unlisted.is_empty();
+        let before = if may_remove { loader.edit.writer.count_items().await? } else { 0 };
+
+        loader.load_labels()?;
+        loader.load_items().await?;
+        loader.check_columns()?;
+        if options.replace {
+            loader.remove_others().await?
+        } else {
+            loader.remove_unlisted().await?
+        }
+
+        let Loader { edit, mut report, listings, raises_counts, .. } = loader;
+        if let Some(error) = unflushed.filter(|_| raises_counts) {
+            return Err(counted_twice(&error));
+        }
+        edit.settle()?;
+        report.values = edit.draft.changed.len() as u64;
+        let removed = report.removed.count;
+        if removed * 2 > before && (options.replace || removed >= FEW_ITEMS) {
+            let cause = if options.replace { "--replace" } else { "`import.only`" };
+            report
+                .objections
+                .push(format!("{cause} would remove over half of the catalog ({removed} of {before} items)"));
+        }
+        listings.report(edit, &mut report).await?;
+        if options.previewed.is_some_and(|previewed| previewed != report.digest()) {
+            return Err(ChangeError::Outdated(report.into()));
+        }
+        if !options.force && !report.objections.is_empty() {
+            return Err(ChangeError::NeedsForce(report.into()));
+        }
+        edit.writer.forget_expired_removals().await?;
+        edit.writer.note_import().await?;
+        Ok(report)
+    }
+}
+
+fn refused(place: impl std::fmt::Display, problem: impl std::fmt::Display) -> ChangeError {
+    ChangeError::Refused(format!("{place}: {problem}"))
+}
+
+impl Loader<'_> {
+    /// A label record changes only what it gives or has an empty cell for, language by language.
+    fn load_labels(&mut self) -> Result<(), ChangeError> {
+        for Located { record, place, columns, .. } in std::mem::take(&mut self.staged.labels) {
+            let Record::Label(mut label) = record else { continue };
+            let (id, before) = self.edit.draft.value_of(&label);
+            let mut edits = std::mem::take(&mut label.edits);
+            if !before.slug.is_empty() || before.label.is_some() {
+                let covers = |key: &str| columns.as_ref().is_some_and(|columns| columns.covers(key));
+                // As it will be stored, since former slugs stay among the aliases whatever the record lists.
+                let mut incoming = editable(&self.edit.draft.labelled(&before, label.clone()).to_label());
+                let given = editable(&label);
+                incoming.retain(|key, _| given.contains_key(key));
+                let update = Update { incoming: &incoming, neutral: &[], edits, covers, fallback: &self.edit.fallback };
+                let (name, stored) = (format!("{}/{}", before.facet, before.slug), editable(&before.to_label()));
+                let mut after;
+                (after, edits) = update.apply(&name, &stored, before.edits.clone(), &mut self.report);
+                let text = after.shift_remove("label").map(serde_json::from_value).transpose();
+                label = Label { label: text.map_err(|error| refused(&place, error))?, ..label };
+            }
+            let after = Value { edits, ..self.edit.draft.labelled(&before, label) };
+            if after != before {
+                self.report.touched = self.report.touched.text(&serde_json::to_string(&before).unwrap_or_default());
+                self.edit.draft.set(id, after);
+            }
+        }
+        Ok(())
+    }
+
+    async fn load_items(&mut self) -> Result<(), ChangeError> {
+        for (facet, place) in &self.staged.facets {
+            self.edit.check_facet(facet, "facets").map_err(|invalid| refused(place, invalid))?;
+        }
+        let mut batches = self.staged.take_items()?;
+        while let Some(mut batch) = batches.next()? {
+            batch.retain(|item| item.removal().is_none() || !self.staged.ids.contains_key(item.id.as_str()));
+            let priors = self.edit.priors(&Vec::from_iter(batch.iter().map(|item| item.id.as_str()))).await?;
+            let (mut items, mut removed) = (Vec::with_capacity(batch.len()), Vec::new());
+            for (item, prior) in batch.into_iter().zip(priors) {
+                if let Some(removal) = item.removal() {
+                    let StagedItem { id, record, edits, counts, .. } = item;
+                    removed.extend(matches!(prior, Prior::Nothing).then_some(RemovedRow {
+                        id,
+                        record,
+                        edits,
+                        counts,
+                        removal,
+                    }));
+                    continue;
+                }
+                let columns = item.columns.map(|number| &self.staged.columns[number].0);
+                let says_listed = columns.is_none_or(|columns| columns.has_conditions);
+                let next = self.next_item(item, &prior)?;
+                match prior {
+                    Prior::Removed(RemovedRow { removal, .. }) if removal.unlisted && !says_listed => {
+                        let NextItem { id, record, edits, counts, .. } = next;
+                        self.report.unchanged += 1;
+                        removed.push(RemovedRow { id, record, edits, counts, removal });
+                    }
+                    prior => {
+                        self.note(&prior, &next);
+                        items.push((prior, next));
+                    }
+                }
+            }
+            self.edit.put_items(items).await?;
+            self.edit.writer.put_removed(&removed).await?;
+        }
+        Ok(())
+    }
+
+    fn next_item(&mut self, item: StagedItem, prior: &Prior) -> Result<NextItem, ChangeError> {
+        let counts = item.counts.at_least(prior.counts());
+        if let Some(number) = item.columns {
+            self.updates_items[number] |= !matches!(prior, Prior::Nothing);
+        }
+        let StagedItem { id, record, facets, edits, .. } = match prior {
+            Prior::Nothing => item,
+            Prior::Stored(row) if row.record == item.record && row.edits.as_ref() == Some(&item.edits) => {
+                return Ok(NextItem {
+                    id: item.id,
+                    record: item.record,
+                    values: row.values.clone(),
+                    edits: item.edits,
+                    counts,
+                });
+            }
+            _ => self.updated(item, prior)?,
+        };
+        Ok(NextItem { id, record, values: self.edit.value_ids(&facets), edits, counts })
+    }
+
+    fn updated(&mut self, mut item: StagedItem, prior: &Prior) -> Result<StagedItem, ChangeError> {
+        let incoming: Object = serde_json::from_str(&item.record).map_err(anyhow::Error::from)?;
+        let columns: Option<&Columns> = item.columns.map(|number| &self.staged.columns[number].0);
+        let update = Update {
+            incoming: &incoming,
+            neutral: &item.neutral,
+            edits: Edits::from_column(&item.edits)?,
+            covers: |key: &str| columns.map_or(!Item::MERCHANDISING.contains(&key), |columns| columns.covers(key)),
+            fallback: &self.edit.fallback,
+        };
+        let (stored, edits) = prior.parse()?;
+        let (after, edits) = update.apply(&item.id, &stored, edits, &mut self.report);
+        item.edits = edits.to_column();
+        let mut check = || -> Result<(), Invalid> {
+            if after != incoming {
+                let merged = from_json::<Item>(after.clone().into())?.validated()?;
+                (item.record, item.facets) = (merged.to_record(), merged.facets);
+            }
+            check_size(&item.id, &item.record, &item.edits)
+        };
+        check().map_err(|invalid| refused(&self.staged.ids[item.id.as_str()], invalid))?;
+        Ok(item)
+    }
+
+    fn note(&mut self, prior: &Prior, next: &NextItem) {
+        let report = &mut self.report;
+        self.listings.note_after(&next.record, &next.values);
+        let rises = next.counts.exceeds(prior.counts());
+        self.raises_counts |= rises && !matches!(prior, Prior::Nothing);
+        let Prior::Stored(row) = prior else {
+            report.added += 1;
+            report.returned += u64::from(matches!(prior, Prior::Removed(_)));
+            return;
+        };
+        for (key, old, new) in
+            [("views", row.counts.views, next.counts.views), ("uses", row.counts.uses, next.counts.uses)]
+        {
+            if new > old {
+                report.note_change(key);
+            }
+        }
+        let differs = row.record != next.record;
+        *if differs || rises { &mut report.changed } else { &mut report.unchanged } += 1;
+        if differs {
+            report.touched = report.touched.text(&next.id).number(row.stamp);
+            self.listings.note_before(row);
+        }
+    }
+
+    /// A file may lack a column in order to leave that key alone. If it only adds items, the name is a mistake.
+    fn check_columns(&mut self) -> Result<(), ChangeError> {
+        let sheets = self.staged.sheets.iter().map(|(file, sheet)| format!("{file}: read the sheet `{sheet}`."));
+        self.report.notes.extend(sheets);
+        for ((columns, place), updates_items) in self.staged.columns.iter().zip(&self.updates_items) {
+            let Some((_, message)) = columns.missing.first() else { continue };
+            if !updates_items {
+                return Err(refused(&place.file, message));
+            }
+            let names = Vec::from_iter(columns.missing.iter().map(|(name, _)| name.as_str())).join(", ");
+            self.report.notes.push(format!("{}: has no column for {names}, which stay as they are.", place.file));
+        }
+        let unfilled = self.edit.config.facets.iter().filter(|facet| !self.staged.facets.contains_key(&facet.name));
+        let unfilled = Vec::from_iter(unfilled.map(|facet| facet.name.as_str())).join(", ");
+        if !unfilled.is_empty() && self.report.added > self.report.returned {
+            self.report
+                .notes
+                .push(format!("No new item has a value for {unfilled}; a facet's `column` names its column."));
+        }
+        Ok(())
+    }
+
+    async fn remove_others(&mut self) -> anyhow::Result<()> {
+        let mut from = 0;
+        loop {
+            let mut rows = self.edit.writer.items_from(from, BATCH).await?;
+            let Some(last) = rows.last() else { return Ok(()) };
+            from = last.slot + 1;
+            rows.retain(|row| row.id.as_deref().is_some_and(|id| !self.staged.ids.contains_key(id)));
+            self.remove(rows).await?;
+        }
+    }
+
+    async fn remove_unlisted(&mut self) -> anyhow::Result<()> {
+        let ids = Vec::from_iter(BTreeSet::from_iter(self.staged.unlisted.iter().cloned()));
+        for batch in ids.chunks(BATCH) {
+            let mut rows = self.edit.writer.items_by_id(&Vec::from_iter(batch.iter().map(String::as_str))).await?;
+            rows.sort_unstable_by_key(|row| row.slot);
+            self.remove(rows).await?;
+        }
+        Ok(())
+    }
+
+    /// Keeps each item aside, so that it can come back whole.
+    async fn remove(&mut self, rows: Vec<ItemRow>) -> anyhow::Result<()> {
+        self.edit.writer.delete_items(&rows).await?;
+        let mut removed = Vec::with_capacity(rows.len());
+        for row in rows {
+            self.listings.note_before(&row);
+            let (edits, id) = (edits_of(&row)?.to_column(), row.id.unwrap_or_default());
+            self.report.removed.add(|| id.clone());
+            self.report.touched = self.report.touched.text(&id).number(row.stamp);
+            let removal = Removal { at: self.edit.writer.now, unlisted: self.staged.unlisted.contains(&id) };
+            removed.push(RemovedRow { id, record: row.record, edits, counts: row.counts, removal });
+        }
+        self.edit.writer.put_removed(&removed).await
+    }
+}

@@ -1,0 +1,202 @@
+//! Files that have been read and checked, and that wait to be applied. No lock is held meanwhile.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{BufRead, BufReader, BufWriter, Read, Seek, Write};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use tempfile::SpooledTempFile;
+
+use crate::catalog::changes::edit::check_size;
+use crate::catalog::model::{Counts, Facets, Item, Label, MAX_COUNT, Moment, Record, Removal};
+use crate::catalog::read::{self, Columns, Input, Located, Place};
+use crate::config::Config;
+
+/// Past this many bytes, items wait in a temporary file.
+const IN_MEMORY: usize = 16 << 20;
+const BATCH: usize = 1024;
+const NO_ROOM: &str = "cannot keep the records in the temporary folder; set TMPDIR to one with more room";
+
+pub struct Staged {
+    pub(super) labels: Vec<Located>,
+    /// Of the items.
+    pub(super) ids: HashMap<Box<str>, Place>,
+    /// Of the rows that fail `import.only`.
+    pub(super) unlisted: HashSet<String>,
+    /// Each facet that an item names, and where it first does.
+    pub(super) facets: BTreeMap<String, Place>,
+    /// By [`StagedItem::columns`], with the first row that has them.
+    pub(super) columns: Vec<(Columns, Place)>,
+    /// Each workbook's name, and the sheet that was read.
+    pub(super) sheets: Vec<(String, String)>,
+    items: BufWriter<SpooledTempFile>,
+    removed: HashSet<String>,
+    column_numbers: HashMap<Arc<Columns>, usize>,
+    last_columns: Option<(Arc<Columns>, usize)>,
+}
+
+/// An item in the form in which it is stored, so that a new or an unchanged one need not be parsed again.
+#[derive(Serialize, Deserialize)]
+pub(super) struct StagedItem {
+    pub id: String,
+    pub record: String,
+    pub facets: Facets,
+    pub counts: Counts,
+    pub edits: String,
+    /// The keys for which it says "none", such as a boost of 0.
+    pub neutral: Vec<String>,
+    /// `None` for a whole record.
+    pub columns: Option<usize>,
+    /// If an export has it as removed: when, and whether it was unlisted.
+    removal: Option<(i64, bool)>,
+}
+
+impl StagedItem {
+    pub fn removal(&self) -> Option<Removal> {
+        self.removal.map(|(at, unlisted)| Removal { at: Moment::from_seconds(at), unlisted })
+    }
+}
+
+impl Staged {
+    /// Blocks while it reads. `watch` sees each record as it was read.
+    pub fn files(inputs: &[Input], config: &Config, mut watch: impl FnMut(&Located)) -> Result<Self> {
+        let opened = inputs.iter().map(|input| read::records(input, config)).collect::<Result<Vec<_>>>()?;
+        let staged =
+            Self::records(opened.into_iter().flatten().inspect(|located| located.iter().for_each(&mut watch)))?;
+        let sheets = inputs.iter().filter_map(|input| Some((input.name.to_string(), input.sheet.get()?.clone())));
+        Ok(Self { sheets: sheets.collect(), ..staged })
+    }
+
+    /// Blocks while it reads.
+    pub fn export(input: &Input) -> Result<Self> {
+        // The first release let a count rise past the limit.
+        let within_limits = |mut located: Located| {
+            if let Record::Item(item) = &mut located.record {
+                [&mut item.views, &mut item.uses]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|count| *count = MAX_COUNT.min(*count));
+            }
+            located
+        };
+        Self::records(read::exported_records(input)?.map(|located| located.map(within_limits)))
+    }
+
+    pub fn records(records: impl Iterator<Item = Result<Located>>) -> Result<Self> {
+        let mut staged = Self {
+            labels: Vec::new(),
+            ids: HashMap::new(),
+            unlisted: HashSet::new(),
+            facets: BTreeMap::new(),
+            columns: Vec::new(),
+            sheets: Vec::new(),
+            items: BufWriter::with_capacity(1 << 16, SpooledTempFile::new(IN_MEMORY)),
+            removed: HashSet::new(),
+            column_numbers: HashMap::new(),
+            last_columns: None,
+        };
+        for located in records {
+            let located = located?;
+            let place = located.place.clone();
+            staged.add(located).with_context(|| place.to_string())?;
+        }
+        staged.items.flush().context(NO_ROOM)?;
+        staged.unlisted.retain(|id| !staged.ids.contains_key(id.as_str()));
+        Ok(staged)
+    }
+
+    fn add(&mut self, located: Located) -> Result<()> {
+        let Located { record, place, columns, is_unlisted } = located;
+        match record {
+            Record::Label(label) => {
+                let label = label.validated()?;
+                // An export lists former slugs among the aliases, and always gives the slug.
+                let aliases = label.aliases.as_ref().map_or(0, Vec::len);
+                ensure!(aliases <= Label::MAX_ALIASES || label.slug.is_some(), Label::too_many_aliases());
+                self.labels.push(Located { record: Record::Label(label), place, columns, is_unlisted });
+            }
+            Record::Item(item) if is_unlisted => drop(self.unlisted.insert(item.id)),
+            Record::Item(item) => {
+                let item = item.validated()?;
+                for facet in item.facet_names() {
+                    if !self.facets.contains_key(facet) {
+                        self.facets.insert(facet.to_owned(), place.clone());
+                    }
+                }
+                let columns = columns.map(|columns| self.number_of(columns, &item, &place));
+                match self.ids.entry(item.id.as_str().into()) {
+                    Entry::Vacant(entry) => drop(entry.insert(place)),
+                    Entry::Occupied(first) => bail!(
+                        "the id `{}` is repeated from {}; remove one of the two, or name a column of unique ids in `import.columns.id`",
+                        first.key(),
+                        first.get()
+                    ),
+                }
+                self.write(item, columns, None)?;
+            }
+            Record::Removed(removed) => {
+                if self.removed.insert(removed.item.id.clone()) {
+                    self.write(removed.item.validated()?, None, Some(removed.removal))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn number_of(&mut self, columns: Arc<Columns>, item: &Item, place: &Place) -> usize {
+        let number = match &self.last_columns {
+            Some((last, number)) if Arc::ptr_eq(last, &columns) => *number,
+            _ => *self.column_numbers.entry(columns.clone()).or_insert_with(|| {
+                self.columns.push((Columns::clone(&columns), place.clone()));
+                self.columns.len() - 1
+            }),
+        };
+        if columns.has_attributes {
+            let covered = &mut self.columns[number].0;
+            item.facets.keys().for_each(|facet| covered.add(&format!("facets.{facet}")));
+            item.fields.keys().for_each(|field| covered.add(&format!("fields.{field}")));
+        }
+        self.last_columns = Some((columns, number));
+        number
+    }
+
+    fn write(&mut self, mut item: Item, columns: Option<usize>, removal: Option<Removal>) -> Result<()> {
+        let (counts, edits) = (item.take_counts(), std::mem::take(&mut item.edits).to_column());
+        let neutral = item.take_neutral_keys().into_iter().map(String::from).collect();
+        let record = item.to_record();
+        check_size(&item.id, &record, "")?;
+        let removal = removal.map(|removal| (removal.at.seconds(), removal.unlisted));
+        let staged = StagedItem { id: item.id, record, facets: item.facets, counts, edits, neutral, columns, removal };
+        let bytes = postcard::to_allocvec(&staged)?;
+        self.items
+            .write_all(&(bytes.len() as u32).to_le_bytes())
+            .and_then(|()| self.items.write_all(&bytes))
+            .context(NO_ROOM)
+    }
+
+    /// The items in the order of the files, with those that an export has as removed.
+    pub(super) fn take_items(&mut self) -> Result<Batches> {
+        let mut file = std::mem::replace(self.items.get_mut(), SpooledTempFile::new(0));
+        file.rewind()?;
+        Ok(Batches(BufReader::with_capacity(1 << 16, file)))
+    }
+}
+
+pub(super) struct Batches(BufReader<SpooledTempFile>);
+
+impl Batches {
+    /// `None` after the last.
+    pub fn next(&mut self) -> Result<Option<Vec<StagedItem>>> {
+        let (mut batch, mut bytes) = (Vec::new(), Vec::new());
+        while batch.len() < BATCH && !self.0.fill_buf()?.is_empty() {
+            let mut length = [0; 4];
+            self.0.read_exact(&mut length)?;
+            bytes.resize(u32::from_le_bytes(length) as usize, 0);
+            self.0.read_exact(&mut bytes)?;
+            batch.push(postcard::from_bytes(&bytes)?);
+        }
+        Ok(Some(batch).filter(|batch| !batch.is_empty()))
+    }
+}

@@ -1,0 +1,254 @@
+//! An item, as it is imported, stored and exported.
+
+use std::collections::HashSet;
+
+use facetgate_shared::slug::fold;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Edits, Moment, Value};
+use crate::decode::{Invalid, Keywords, Text, lenient};
+
+/// An item's number in the store and in every index. A deleted item's slot is given out again.
+pub type Slot = u32;
+
+const MAX_ID_BYTES: usize = 256;
+const MAX_VALUES: usize = 1000;
+const MAX_PINS: usize = 100;
+/// Keeps every score a whole number in the 32-bit floats of a search server.
+pub const MAX_BOOST: i64 = 1_000_000;
+/// The largest whole number that every JSON reader keeps exactly.
+pub const MAX_COUNT: i64 = (1 << 53) - 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Item {
+    #[serde(deserialize_with = "lenient::scalar")]
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keywords: Option<Keywords>,
+    /// The item's values, as text, by facet.
+    #[serde(default, deserialize_with = "lenient::lists_by_name", skip_serializing_if = "IndexMap::is_empty")]
+    pub facets: IndexMap<String, Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+    /// Anything else to show, such as a price.
+    #[serde(default, deserialize_with = "lenient::or_default", skip_serializing_if = "serde_json::Map::is_empty")]
+    #[schema(value_type = Object)]
+    pub fields: serde_json::Map<String, serde_json::Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub published: Option<Moment>,
+
+    /// Added to the score; ten points are worth a doubling of popularity.
+    #[serde(default, deserialize_with = "lenient::whole_number", skip_serializing_if = "Option::is_none")]
+    pub boost: Option<i64>,
+    /// When the boost applies.
+    #[serde(default, deserialize_with = "lenient::object", skip_serializing_if = "Option::is_none")]
+    pub boost_period: Option<Period>,
+    #[serde(default, deserialize_with = "lenient::objects", skip_serializing_if = "Option::is_none")]
+    pub pins: Option<Vec<Pin>>,
+    /// A withdrawn item is stored and exported, and on no page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withdrawn: Option<bool>,
+
+    /// A lower count than the stored one is ignored.
+    #[serde(default, deserialize_with = "lenient::whole_number", skip_serializing_if = "Option::is_none")]
+    pub views: Option<i64>,
+    #[serde(default, deserialize_with = "lenient::whole_number", skip_serializing_if = "Option::is_none")]
+    pub uses: Option<i64>,
+
+    /// Only in exports. Like the counts, it is stored apart from the record.
+    #[serde(default, skip_serializing_if = "Edits::is_empty")]
+    #[schema(ignore)]
+    pub edits: Edits,
+}
+
+/// The values of an item or a pin, as text, by facet.
+pub type Facets = IndexMap<String, Vec<String>>;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(examples(json!({ "from": "2026-11-27", "until": "2026-11-30T18:00:00Z" })))]
+pub struct Period {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<Moment>,
+    /// The first moment that is outside the period.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Moment>,
+}
+
+/// Puts an item at the top of one listing, in the `featured` order, if it has that listing's filters.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    /// The listing's values, as text, by facet. Empty for the unfiltered listing.
+    #[serde(default, deserialize_with = "lenient::lists_by_name")]
+    pub facets: IndexMap<String, Vec<String>>,
+    /// Among a listing's pins, the lowest comes first.
+    #[serde(default)]
+    #[schema(maximum = 65535)]
+    pub position: u16,
+    #[serde(default, deserialize_with = "lenient::object", skip_serializing_if = "Period::is_always")]
+    pub period: Period,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub views: i64,
+    pub uses: i64,
+}
+
+impl Counts {
+    pub fn exceeds(self, other: Self) -> bool {
+        self.views > other.views || self.uses > other.uses
+    }
+
+    /// The larger of each count.
+    pub fn at_least(self, other: Self) -> Self {
+        Self { views: self.views.max(other.views), uses: self.uses.max(other.uses) }
+    }
+
+    /// `floor(10 × log2(1 + views + 5 × uses))`.
+    pub fn popularity(self) -> i32 {
+        (10.0 * (1.0 + self.views as f64 + 5.0 * self.uses as f64).log2()).floor() as i32
+    }
+}
+
+impl Period {
+    pub fn is_always(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn contains(&self, now: Moment) -> bool {
+        self.from.is_none_or(|from| from <= now) && self.until.is_none_or(|until| now < until)
+    }
+
+    fn check(&self, key: &str) -> Result<(), Invalid> {
+        let ordered = self.from.zip(self.until).is_none_or(|(from, until)| from < until);
+        Invalid::unless(ordered, key, || "`until` must be later than `from`".into())
+    }
+}
+
+impl Item {
+    /// The keys that stay as they are stored where a whole record omits them.
+    pub const MERCHANDISING: [&str; 4] = ["boost", "boost_period", "pins", "withdrawn"];
+
+    /// The title for a reader of `language`; the id where there is none.
+    pub fn title_in(&self, language: &str, fallback: &str) -> &str {
+        self.title.as_ref().and_then(|title| title.get(language, fallback)).unwrap_or(&self.id)
+    }
+
+    /// The facets of its values and of its pins.
+    pub fn facet_names(&self) -> impl Iterator<Item = &str> {
+        let pinned = self.pins.iter().flatten().flat_map(|pin| pin.facets.keys());
+        self.facets.keys().chain(pinned).map(String::as_str)
+    }
+
+    pub fn to_record(&self) -> String {
+        serde_json::to_string(self).expect("an item is JSON")
+    }
+
+    /// Whether the stored `record` is of a withdrawn item. Only a record that has the word is parsed.
+    pub fn is_withdrawn(record: &str) -> bool {
+        #[derive(Deserialize)]
+        struct Flag {
+            withdrawn: Option<bool>,
+        }
+        record.contains("withdrawn")
+            && serde_json::from_str(record).is_ok_and(|flag: Flag| flag.withdrawn == Some(true))
+    }
+
+    pub fn check_id(id: &str) -> Result<(), Invalid> {
+        Invalid::unless(!id.trim().is_empty(), "id", || "it is empty; every item needs an id".into())?;
+        Invalid::unless(id.len() <= MAX_ID_BYTES, "id", || format!("it is over {MAX_ID_BYTES} bytes; shorten it"))?;
+        // Browsers resolve dot segments even when they are escaped, so no URL could reach these.
+        let reachable = !matches!(id, "." | "..") && !id.contains(char::is_control);
+        Invalid::unless(reachable, "id", || format!("{id:?} cannot stand in a URL; choose another"))
+    }
+
+    /// Checks the limits, and tidies what has several spellings.
+    pub fn validated(mut self) -> Result<Self, Invalid> {
+        Self::check_id(&self.id)?;
+        self.facets = tidy_facets(self.facets, "facets")?;
+        self.image = checked_url(self.image, "image", &["http:", "https:", "data:image/"])?;
+        self.link = checked_url(self.link, "link", &["http:", "https:", "mailto:", "tel:"])?;
+        for (key, number, range) in [
+            ("boost", self.boost, -MAX_BOOST..=MAX_BOOST),
+            ("views", self.views, 0..=MAX_COUNT),
+            ("uses", self.uses, 0..=MAX_COUNT),
+        ] {
+            let within = number.is_none_or(|number| range.contains(&number));
+            Invalid::unless(within, key, || format!("use a number from {} to {}", range.start(), range.end()))?;
+        }
+        self.boost_period.unwrap_or_default().check("boost_period")?;
+        let pins = self.pins.as_deref_mut().unwrap_or_default();
+        Invalid::unless(pins.len() <= MAX_PINS, "pins", || format!("an item can have {MAX_PINS} pins at most"))?;
+        for pin in pins {
+            pin.period.check("pins")?;
+            pin.facets = tidy_facets(std::mem::take(&mut pin.facets), "pins")?;
+        }
+        Ok(self)
+    }
+
+    /// Removes merchandising that says "none", such as a boost of 0, and returns the names of those keys.
+    pub fn take_neutral_keys(&mut self) -> Vec<&'static str> {
+        let taken = [
+            ("boost", self.boost.take_if(|boost| *boost == 0).is_some()),
+            ("boost_period", self.boost_period.take_if(|period| period.is_always()).is_some()),
+            ("pins", self.pins.take_if(|pins| pins.is_empty()).is_some()),
+            ("withdrawn", self.withdrawn.take_if(|withdrawn| !*withdrawn).is_some()),
+        ];
+        taken.into_iter().filter_map(|(key, is_taken)| is_taken.then_some(key)).collect()
+    }
+
+    /// The record as an export or the admin API shows it.
+    pub fn with_counts(self, Counts { views, uses }: Counts) -> Self {
+        let [views, uses] = [views, uses].map(|count| Some(count.min(MAX_COUNT)));
+        Self { boost: self.boost.or(Some(0)), views, uses, ..self }
+    }
+
+    /// Moves the counts out of the record: they are stored apart.
+    pub fn take_counts(&mut self) -> Counts {
+        Counts { views: self.views.take().unwrap_or(0), uses: self.uses.take().unwrap_or(0) }
+    }
+}
+
+/// Folds the facets' names, trims their values, and drops empty and repeated values.
+fn tidy_facets(facets: Facets, key: &str) -> Result<Facets, Invalid> {
+    let count: usize = facets.values().map(Vec::len).sum();
+    Invalid::unless(count <= MAX_VALUES, key, || {
+        format!("{count} values are too many; an item can have {MAX_VALUES}")
+    })?;
+    let mut tidy = Facets::with_capacity(facets.len());
+    for (name, values) in facets {
+        let kept = values.iter().map(|value| value.trim()).filter(|value| !value.is_empty());
+        tidy.entry(fold(name.trim()).into_owned()).or_default().extend(kept.map(str::to_owned));
+    }
+    tidy.retain(|_, values| !values.is_empty());
+    for values in tidy.values_mut() {
+        values.iter().try_for_each(|value| Value::check_text(value, key))?;
+        if values.len() > 1 {
+            let mut seen = HashSet::new();
+            values.retain(|value| seen.insert(Value::key_of(value)));
+        }
+    }
+    Ok(tidy)
+}
+
+/// Parsed as a browser would, so that no spelling of a script URL gets through. A relative URL is fine.
+fn checked_url(url: Option<String>, key: &str, starts: &[&str]) -> Result<Option<String>, Invalid> {
+    let Some(url) = url.as_deref().map(str::trim).filter(|url| !url.is_empty()) else { return Ok(None) };
+    let allowed = match url::Url::parse(url) {
+        Ok(parsed) => starts.iter().any(|start| parsed.as_str().starts_with(start)),
+        Err(error) => error == url::ParseError::RelativeUrlWithoutBase,
+    };
+    Invalid::unless(allowed, key, || format!("use a path, or a URL that starts with one of {}", starts.join(" ")))?;
+    Ok(Some(url.to_owned()))
+}

@@ -1,0 +1,72 @@
+//! A label record: how one value is shown and addressed.
+
+use facetgate_shared::slug::{fold, is_url_name, slugify};
+use serde::{Deserialize, Serialize};
+
+use super::{Edits, Object, Value};
+use crate::decode::{Invalid, Text, lenient};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Label {
+    pub facet: String,
+    /// The value as items write it.
+    #[serde(deserialize_with = "lenient::scalar")]
+    pub value: String,
+    /// The value's name in URLs. If omitted, it keeps the one it has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slug: Option<String>,
+    /// If omitted, pages show the value itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<Text>,
+    /// Other names that redirect to the slug. If omitted, the stored ones stay.
+    #[serde(default, deserialize_with = "lenient::optional_list", skip_serializing_if = "Option::is_none")]
+    pub aliases: Option<Vec<String>>,
+
+    /// Only in exports: those of the aliases that were once the slug, and that no record can take away.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(ignore)]
+    pub former_slugs: Vec<String>,
+    /// Only in exports.
+    #[serde(default, skip_serializing_if = "Edits::is_empty")]
+    #[schema(ignore)]
+    pub edits: Edits,
+}
+
+impl Label {
+    /// Former slugs do not count.
+    pub const MAX_ALIASES: usize = 100;
+
+    pub fn matches(object: &Object) -> bool {
+        object.contains_key("facet") && !object.contains_key("id")
+    }
+
+    pub fn too_many_aliases() -> Invalid {
+        Invalid::new("aliases", format!("a value can have {} at most", Self::MAX_ALIASES))
+    }
+
+    /// Checks the limits, and folds the names.
+    pub fn validated(mut self) -> Result<Self, Invalid> {
+        self.facet = fold(self.facet.trim()).into_owned();
+        Invalid::unless(is_url_name(&self.facet), "facet", || "write the name of a [[facet]]".into())?;
+        self.value = self.value.trim().to_owned();
+        Value::check_text(&self.value, "value")?;
+        self.slug = self.slug.filter(|slug| !slug.trim().is_empty()).map(|slug| url_name(&slug, "slug")).transpose()?;
+        for alias in self.aliases.iter_mut().flatten().chain(&mut self.former_slugs) {
+            *alias = url_name(alias, "aliases")?;
+        }
+        Ok(self)
+    }
+}
+
+/// `text` folded if URLs can carry that, else made into a slug.
+fn url_name(text: &str, key: &str) -> Result<String, Invalid> {
+    // A generated slug can outgrow its value, by lower-casing and a suffix, and must import again.
+    Invalid::unless(text.len() <= 2 * Value::MAX_BYTES, key, || {
+        format!("it is over {} bytes; shorten it", 2 * Value::MAX_BYTES)
+    })?;
+    let folded = fold(text.trim());
+    let name = if is_url_name(&folded) { folded.into_owned() } else { slugify(text) };
+    Invalid::unless(!name.is_empty(), key, || format!("{text:?} cannot stand in a URL; use letters or digits"))?;
+    Ok(name)
+}

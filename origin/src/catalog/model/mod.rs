@@ -1,0 +1,55 @@
+//! The records of a catalog, and their limits.
+
+mod edits;
+mod item;
+mod label;
+mod moment;
+mod removed;
+mod vocabulary;
+
+pub use edits::Edits;
+pub use item::{Counts, Facets, Item, MAX_BOOST, MAX_COUNT, Period, Pin, Slot};
+pub use label::Label;
+pub use moment::Moment;
+pub use removed::{Removal, Removed};
+pub use vocabulary::{Value, Vocabulary};
+
+use crate::decode::{Invalid, from_json};
+
+/// The largest record, as JSON.
+pub const MAX_RECORD_BYTES: usize = 1024 * 1024;
+
+pub type Object = serde_json::Map<String, serde_json::Value>;
+
+/// One line of an import or export.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[serde(untagged)]
+pub enum Record {
+    Item(Box<Item>),
+    Label(Label),
+    Removed(Box<Removed>),
+}
+
+pub fn to_object(record: &impl serde::Serialize) -> Object {
+    match serde_json::to_value(record) {
+        Ok(serde_json::Value::Object(object)) => object,
+        _ => unreachable!("every record is a JSON object"),
+    }
+}
+
+impl Record {
+    /// Whether `object` is a label or a removed item, neither of which has an `id`.
+    pub fn is_other_than_item(object: &Object) -> bool {
+        Label::matches(object) || Removed::matches(object)
+    }
+
+    pub fn from_object(object: Object) -> Result<Self, Invalid> {
+        if Label::matches(&object) {
+            from_json(object.into()).map(Self::Label)
+        } else if Removed::matches(&object) {
+            Removed::from_object(object).map(|removed| Self::Removed(removed.into()))
+        } else {
+            from_json(object.into()).map(Self::Item)
+        }
+    }
+}

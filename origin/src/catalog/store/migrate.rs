@@ -1,0 +1,75 @@
+//! The schema's versions.
+
+use anyhow::{Result, ensure};
+
+use super::pools::{IfMissing, Pools};
+use super::session::Session;
+
+/// Applied in order. A released entry never changes; a new schema is a new entry.
+const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
+const VERSION: &str = "SELECT COALESCE(MAX(version), 0) FROM schema_versions";
+
+impl Pools {
+    /// Safe when instances start together: they take turns, and the later ones find nothing to do.
+    pub(super) async fn migrate(&self, if_missing: IfMissing) -> Result<()> {
+        // Looking first spares a start the wait for an import's write lock.
+        let mut session = self.writing().await?;
+        let current = sqlx::query_scalar::<_, i64>(VERSION).fetch_one(session.connection()).await.ok();
+        if current == Some(MIGRATIONS.len() as i64) {
+            return session.finish().await;
+        }
+        ensure!(current.is_some() || if_missing == IfMissing::Create, "it holds no catalog");
+        if self.is_sqlite() {
+            switch_to_wal(&mut session).await?;
+        }
+        session.finish().await?;
+
+        let mut session = self.begin_write().await?;
+        if !self.is_sqlite() {
+            sqlx::raw_sql("DO $$ BEGIN PERFORM pg_advisory_xact_lock(hashtext('facetgate migrations')); END $$")
+                .execute(session.connection())
+                .await?;
+        }
+        sqlx::raw_sql("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)")
+            .execute(session.connection())
+            .await?;
+        let current: i64 = sqlx::query_scalar(VERSION).fetch_one(session.connection()).await?;
+        let known = MIGRATIONS.len() as i64;
+        ensure!(current <= known, "it has schema {current}, and this build knows {known}: upgrade facetgate");
+        for (migration, version) in MIGRATIONS.into_iter().zip(1i64..).skip(current as usize) {
+            sqlx::raw_sql(migration).execute(session.connection()).await?;
+            sqlx::query("INSERT INTO schema_versions VALUES ($1)").bind(version).execute(session.connection()).await?;
+        }
+        if !self.is_sqlite() {
+            sqlx::raw_sql(super::deferred::SCHEMA).execute(session.connection()).await?;
+        }
+        if current == 0 {
+            seed(&mut session).await?;
+        }
+        session.finish().await
+    }
+}
+
+/// SQLite answers "busy" to this pragma at once, whatever the timeout, while another process runs it.
+async fn switch_to_wal(session: &mut Session) -> Result<()> {
+    const PRAGMA: &str = "PRAGMA journal_mode = WAL";
+    for _ in 0..20 {
+        if sqlx::raw_sql(PRAGMA).execute(session.connection()).await.is_ok() {
+            return Ok(());
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(rand::random_range(5..50))).await;
+    }
+    Ok(sqlx::raw_sql(PRAGMA).execute(session.connection()).await.map(drop)?)
+}
+
+async fn seed(session: &mut Session) -> Result<()> {
+    let [site, epoch, stamp]: [i64; 3] = rand::random();
+    let head = sqlx::query("INSERT INTO head VALUES ($1, $2, 0, $3, $3, 0, NULL)").bind(site).bind(epoch).bind(stamp);
+    head.execute(session.connection()).await?;
+    let change = sqlx::query("INSERT INTO changes VALUES (0, $1, $2)")
+        .bind(stamp)
+        .bind(crate::catalog::model::Moment::now().seconds());
+    change.execute(session.connection()).await?;
+    sqlx::raw_sql("INSERT INTO count_head VALUES (0)").execute(session.connection()).await?;
+    Ok(())
+}

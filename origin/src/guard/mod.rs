@@ -1,0 +1,3 @@
+//! Protecting a site that we do not serve.
+
+pub mod audit;

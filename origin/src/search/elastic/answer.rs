@@ -1,0 +1,128 @@
+//! Asking a question, and reading the answer against the snapshot.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::route::{FacetId, Lexicon, ValueId};
+use indexmap::IndexSet;
+use serde_json::{Value, json};
+
+use super::Elastic;
+use super::document::facet_field;
+use super::request::Request;
+use crate::backends::Unavailable;
+use crate::catalog::model::Slot;
+use crate::index::snapshot::Snapshot;
+use crate::search::{Hits, Question, Tally};
+
+/// How far the server pages with `from`.
+pub const WINDOW: u64 = 10_000;
+
+impl Elastic {
+    /// `limit` covers every request that the answer takes.
+    pub async fn answer(
+        &self,
+        snapshot: &Snapshot,
+        question: &Question<'_>,
+        limit: Duration,
+    ) -> Result<Hits, Unavailable> {
+        self.backend.call(limit, self.ask(snapshot, question)).await
+    }
+
+    async fn ask(&self, snapshot: &Snapshot, question: &Question<'_>) -> Result<Hits> {
+        let path = format!("/{}/_search", self.alias(snapshot));
+        let words = question.text.map_or(&[][..], |text| &text.words);
+        let mut request = Request { snapshot, question, mistyped: vec![false; words.len()], instead: None };
+        let hits = self.page(&path, &request).await?;
+
+        // Only a search that finds nothing can have a word that no item has. That takes more requests.
+        let Some(text) = question.text.filter(|_| hits.total == 0 && !words.is_empty()) else { return Ok(hits) };
+        let counted = self.client.search(&path, &request.word_counts(text)).await?;
+        let counts = list(&counted["aggregations"]["words"]["buckets"]);
+        request.mistyped = words
+            .iter()
+            .zip(counts)
+            .map(|(word, bucket)| word.mistyped.is_some() && bucket["doc_count"] == 0)
+            .collect();
+        let hits = if request.mistyped.contains(&true) { self.page(&path, &request).await? } else { hits };
+
+        let Some(nearly) = text.nearly_a_title.as_ref().filter(|_| hits.total == 0) else { return Ok(hits) };
+        if self.client.search(&path, &request.any_match(text)).await?["hits"]["total"]["value"] != 0 {
+            return Ok(hits);
+        }
+        request.instead = Some(nearly);
+        self.page(&path, &request).await
+    }
+
+    async fn page(&self, path: &str, request: &Request<'_>) -> Result<Hits> {
+        let size = u64::from(request.snapshot.names().rules().page_size);
+        let mut skip = (request.question.listing.page - 1) * size;
+        let mut body = request.ordered();
+        if skip + size > WINDOW {
+            while skip > 0 {
+                let hop = skip.min(WINDOW);
+                (body["from"], body["size"], body["track_total_hits"]) = (json!(hop - 1), json!(1), json!(false));
+                if body.get("search_after").is_some() {
+                    // `from` cannot be combined with `search_after`.
+                    (body["from"], body["size"]) = (json!(0), json!(hop));
+                }
+                let passed = self.client.search(path, &body).await?;
+                let Some(last) = list(&passed["hits"]["hits"]).last() else { break };
+                body["search_after"] = last["sort"].clone();
+                skip -= hop;
+            }
+        }
+        // Left with something to skip past the window, the listing has ended: only its total matters.
+        let (from, size) = if skip + size > WINDOW || (skip > 0 && body.get("search_after").is_some()) {
+            (0, 0)
+        } else {
+            (skip, size)
+        };
+        (body["from"], body["size"], body["track_total_hits"], body["aggs"]) =
+            (json!(from), json!(size), json!(true), request.aggregations());
+        read_hits(&self.client.search(path, &body).await?, request)
+    }
+}
+
+fn list(json: &Value) -> &[Value] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn read_hits(answer: &Value, Request { snapshot, question, .. }: &Request) -> Result<Hits> {
+    // The index lags the snapshot, which decides what exists. Every sort ends with the id.
+    let current = |hit: &Value| {
+        let slot = snapshot.slot(list(&hit["sort"]).last()?.as_str()?)?;
+        let has_filters = question
+            .listing
+            .selection
+            .groups()
+            .all(|group| group.iter().any(|choice| snapshot.items_with(choice.value).contains(slot)));
+        has_filters.then_some(slot)
+    };
+    let listed = list(&answer["hits"]["hits"]);
+    // An item that was deleted and added again may have two documents.
+    let slots = Vec::from_iter(listed.iter().filter_map(current).collect::<IndexSet<Slot>>());
+    let total = answer["hits"]["total"]["value"].as_u64().context("the search server gave no total")?;
+
+    let tally = |facet: FacetId| {
+        let parts = &answer["aggregations"][facet_field(facet)];
+        let counts = |part: &Value| -> Vec<(ValueId, u32)> {
+            let read = |bucket: &Value| {
+                Some((snapshot.names().value(facet, bucket["key"].as_str()?)?, bucket["doc_count"].as_u64()? as u32))
+            };
+            list(&part["buckets"]).iter().filter_map(read).collect()
+        };
+        let selected = counts(&parts["selected"]);
+        let count_of = |value| selected.iter().find(|(counted, _)| *counted == value).map_or(0, |(_, count)| *count);
+        let top = Tally { counts: counts(&parts["top"]), more: parts["top"]["sum_other_doc_count"] != 0 };
+        top.with_selected(
+            question.listing.selection.of_facet(facet).iter().map(|choice| (choice.value, count_of(choice.value))),
+        )
+    };
+    Ok(Hits {
+        total: total.saturating_sub((listed.len() - slots.len()) as u64),
+        slots,
+        tallies: (0..question.show.len()).map(tally).collect(),
+    })
+}

@@ -1,0 +1,63 @@
+//! Elasticsearch or OpenSearch as the engine for listings and search. Only what both document is used.
+
+mod answer;
+mod client;
+mod document;
+mod lead;
+mod request;
+mod sync;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use answer::WINDOW;
+use anyhow::Result;
+use client::Client;
+pub use lead::Leader;
+
+use crate::backends::Backend;
+use crate::backends::digest::Digest;
+use crate::backends::metrics::Metrics;
+use crate::config::Config;
+use crate::index::snapshot::Snapshot;
+
+/// Of documents and their mapping. Raise it when either changes, analysis included, and a new index is built.
+const INDEX_FORMAT: u32 = 2;
+const CONCURRENCY: usize = 64;
+const PROBE_DEADLINE: Duration = Duration::from_millis(500);
+
+pub struct Elastic {
+    client: Client,
+    backend: Backend,
+    /// A hash of the settings that shape a document.
+    shape: u32,
+}
+
+impl Elastic {
+    /// `None` without `search.url`. Connects on first use, so that an origin can start while the server is down.
+    pub fn new(config: &Config, metrics: &Arc<Metrics>) -> Result<Option<Self>> {
+        let Some(url) = &config.search.url else { return Ok(None) };
+        let rules = config.rules();
+        let facets = rules.facets.iter().map(|facet| &facet.name);
+        let shape = Digest::new().texts(&rules.languages).texts(facets).finish() as u32;
+        Ok(Some(Self {
+            client: Client::new(url, &config.search)?,
+            backend: Backend::new("search", CONCURRENCY, metrics),
+            shape,
+        }))
+    }
+
+    /// Closes the breaker once the index of the current snapshot answers. Never returns.
+    pub async fn watch(&self, snapshot: impl Fn() -> Arc<Snapshot>) {
+        let probe = || async {
+            let (path, nothing) = (format!("/{}/_search", self.alias(&snapshot())), serde_json::json!({ "size": 0 }));
+            tokio::time::timeout(PROBE_DEADLINE, self.client.search(&path, &nothing)).await?.map(drop)
+        };
+        self.backend.watch(probe).await;
+    }
+
+    /// The name that searches and writes go to. Instances with other settings have another, and an index of their own.
+    pub fn alias(&self, snapshot: &Snapshot) -> String {
+        format!("{}-{:08x}-v{INDEX_FORMAT}-{:08x}", snapshot.site, snapshot.head.epoch as u32, self.shape)
+    }
+}

@@ -1,0 +1,103 @@
+//! An item's place in a listing, rendered once for each language and format.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use facetgate_shared::route::{Format, LanguageId};
+use minijinja::context;
+use minijinja::value::{Serde, Value};
+use tokio::time::Instant;
+
+use super::Renderer;
+use super::fragment::{Blank, Fragment};
+use super::view::ItemView;
+use crate::backends::cache::{Rendered, Version, Weigh};
+use crate::backends::digest::Digest;
+use crate::backends::metrics::Metrics;
+use crate::catalog::model::Slot;
+use crate::index::snapshot::Snapshot;
+use crate::site::cards::Card;
+
+const TYPICAL_BYTES: u64 = 512;
+/// A fragment of a stale card lasts this long, or every page would render it again while the database is down.
+const SHORTEST_LIFE: Duration = Duration::from_millis(500);
+
+type Key = (Slot, u16, Format);
+
+impl Weigh for Key {
+    fn weight(&self) -> usize {
+        0
+    }
+}
+
+pub struct CardFragment {
+    pub slot: Slot,
+    pub(super) fragment: Fragment,
+}
+
+impl Weigh for CardFragment {
+    fn weight(&self) -> usize {
+        self.fragment.weight()
+    }
+}
+
+pub struct CardFragments(Rendered<Key, CardFragment>);
+
+impl CardFragments {
+    pub fn new(max_bytes: u64, metrics: &Metrics) -> Self {
+        Self(Rendered::new("fragment", max_bytes, TYPICAL_BYTES, metrics))
+    }
+
+    pub fn measure(&self) {
+        self.0.measure();
+    }
+
+    /// One for each of `slots`, and `None` where it has to be made from the card.
+    pub fn get(
+        &self,
+        snapshot: &Snapshot,
+        slots: &[Slot],
+        language: LanguageId,
+        format: Format,
+        now: Instant,
+    ) -> Vec<Option<Arc<CardFragment>>> {
+        slots.iter().map(|&slot| self.0.get(&(slot, language as u16, format), version(snapshot, slot), now)).collect()
+    }
+
+    pub fn make(
+        &self,
+        renderer: &Renderer,
+        snapshot: &Snapshot,
+        slot: Slot,
+        card: &Card,
+        language: LanguageId,
+        format: Format,
+    ) -> Result<Arc<CardFragment>> {
+        let item = card.item()?;
+        let view = renderer.view(snapshot, slot, &item, language, false);
+        let marked = match format {
+            Format::Html => renderer.card_html(&view, language)?,
+            Format::Json => super::json::entry(&view, false)?,
+        };
+        let made = Arc::new(CardFragment { slot, fragment: Fragment::new(&marked) });
+        if card.current {
+            let expires_at = card.refresh_at.max(Instant::now() + SHORTEST_LIFE);
+            self.0.put((slot, language as u16, format), version(snapshot, slot), expires_at, made.clone());
+        }
+        Ok(made)
+    }
+}
+
+/// Of the item and of the labels.
+fn version(snapshot: &Snapshot, slot: Slot) -> Version {
+    Digest::new().number(snapshot.entries[slot].stamp).number(snapshot.values.stamp).finish()
+}
+
+impl Renderer {
+    pub(super) fn card_html(&self, view: &ItemView, language: LanguageId) -> Result<String> {
+        let own =
+            context!(item => Value::from(Serde(view)), views => Blank::Views.marker(), uses => Blank::Uses.marker());
+        self.theme.render("card.html", context!(..own, ..self.editions[language].context.clone()))
+    }
+}

@@ -1,0 +1,150 @@
+//! The controls of a listing: filter options, chips and paging.
+//!
+//! A control is a link only where it leads to an indexable page; otherwise it is a button, which crawlers
+//! do not press. None leads to a 404.
+
+use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::route::{Choice, FacetId, Lexicon, Listing, Selection, push_slugs};
+
+use super::edition::Step;
+use super::fragment::{Blank, Fragment, push_html, push_number};
+use super::listing::Sheet;
+use crate::search::Tally;
+
+/// Page numbers shown on each side of the current one.
+const NEIGHBOURS: u64 = 2;
+
+/// What a click on one value does.
+struct Click<'a> {
+    choice: Choice,
+    /// The facet's other values that stay chosen.
+    kept: &'a [Choice],
+    adds: bool,
+    /// The selection that results, if its listing is indexable.
+    link: Option<Selection>,
+}
+
+impl Sheet<'_> {
+    pub fn push_facets(&self, out: &mut String) {
+        for (facet, tally) in self.page.hits.tallies.iter().enumerate() {
+            let finder = self.page.finder.filter(|finder| finder.facet == facet);
+            if tally.counts.is_empty() && finder.is_none() {
+                continue;
+            }
+            let shape = [tally.more || finder.is_some(), finder.is_some(), !tally.counts.is_empty()];
+            self.edition.facets[facet].section.get(shape).write(out, |blank, out| match blank {
+                Blank::Options => self.push_options(out, facet, tally),
+                Blank::FinderText => push_html(out, finder.map_or("", |finder| &finder.text)),
+                other => self.fill(other, out),
+            });
+        }
+    }
+
+    fn push_options(&self, out: &mut String, facet: FacetId, tally: &Tally) {
+        let (listing, rules) = (self.page.listing, self.names.rules());
+        let chosen = listing.selection.of_facet(facet);
+        let others = listing.selection.filtered(|choice| choice.facet != facet);
+        // With one value at a time, a click replaces the chosen one.
+        let kept = if rules.facets[facet].max_values == 1 { &[] } else { chosen };
+        let disabled =
+            kept.len() >= rules.facets[facet].max_values || others.choices().len() + kept.len() >= rules.max_filters;
+        let may_link = listing.is_plain()
+            && kept.is_empty()
+            && !disabled
+            && rules.facets[facet].index
+            && others.choices().len() < rules.index_depth;
+
+        let options = &self.edition.facets[facet].option;
+        for &(value, count) in &tally.counts {
+            let choice = Choice { facet, value };
+            if chosen.contains(&choice) {
+                self.with_removal(choice, |click| {
+                    self.push_control(out, options.get([click.link.is_some(), true, false]), click, count)
+                });
+            } else {
+                let link = may_link
+                    .then(|| others.with(choice, self.names))
+                    .filter(|selection| selection.is_indexable(rules, count.into()));
+                self.push_control(
+                    out,
+                    options.get([link.is_some(), false, disabled]),
+                    &Click { choice, kept, adds: true, link },
+                    count,
+                );
+            }
+        }
+    }
+
+    pub fn push_chips(&self, out: &mut String) {
+        for &choice in self.page.listing.selection.choices() {
+            self.with_removal(choice, |click| {
+                self.push_control(out, self.edition.facets[choice.facet].chip.get([click.link.is_some()]), click, 0)
+            });
+        }
+    }
+
+    /// Calls `write` with the click that removes `choice`.
+    fn with_removal(&self, choice: Choice, write: impl FnOnce(&Click)) {
+        let (snapshot, listing, rules) = (self.page.snapshot, self.page.listing, self.names.rules());
+        let mut rest = listing.selection.filtered(|other| other != choice);
+        // If only this value of its facet has items, the others alone would be a 404, so they go too.
+        if !rest.of_facet(choice.facet).is_empty() && snapshot.count_until(&rest, 1) == Some(0) {
+            rest = rest.filtered(|other| other.facet != choice.facet);
+        }
+        let indexable = listing.is_plain()
+            && rest.has_indexable_shape(rules)
+            && snapshot.count_until(&rest, rules.index_min_items).is_some_and(|total| rest.is_indexable(rules, total));
+        write(&Click { choice, kept: rest.of_facet(choice.facet), adds: false, link: indexable.then(|| rest.clone()) });
+    }
+
+    /// Slugs need no escaping: none has a character that means something in HTML.
+    fn push_control(&self, out: &mut String, fragment: &Fragment, click: &Click, count: u32) {
+        let value = click.choice.value;
+        fragment.write(out, |blank, out| match blank {
+            Blank::Label => out.push_str(self.labels.html.get(value)),
+            Blank::Slug => out.push_str(self.names.slug(value)),
+            Blank::Count => push_number(out, count),
+            Blank::Href => {
+                out.push_str(&self.edition.home);
+                click.link.iter().for_each(|selection| selection.push_path(out, self.names));
+            }
+            // As a parameter, this replaces the facet in the form's path.
+            Blank::Value => {
+                push_slugs(out, click.kept, self.names, String::push_str);
+                if click.adds {
+                    out.push_str(if click.kept.is_empty() { "" } else { "," });
+                    out.push_str(self.names.slug(value));
+                }
+            }
+            _ => {}
+        });
+    }
+
+    pub fn push_steps(&self, out: &mut String) {
+        let (current, last) = (self.page.listing.page, self.names.rules().pages(self.page.hits.total));
+        let mut push = |step: Step, page: u64| {
+            self.edition.steps[step as usize].get([self.page.indexable]).write(out, |blank, out| match blank {
+                Blank::Href => {
+                    out.extend([&self.edition.home, self.path()]);
+                    Listing { page, ..Listing::default() }.push_query(out);
+                }
+                _ => push_number(out, page),
+            });
+        };
+        if current > 1 {
+            push(Step::Previous, current - 1);
+        }
+        let near = current.saturating_sub(NEIGHBOURS).max(2)..=(current + NEIGHBOURS).min(last - 1);
+        let mut shown = 0;
+        for page in [1].into_iter().chain(near).chain([last]) {
+            if page > shown + 1 {
+                push(Step::Gap, page);
+            }
+            push(if page == current { Step::Current } else { Step::Page }, page);
+            shown = page;
+        }
+        if current < last {
+            push(Step::Next, current + 1);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! `robots.txt` and the sitemap.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::protocol::{FINDER_PREFIX, SITEMAP_PART_URLS, SITEMAP_PATH, sitemap_part_path};
+use facetgate_shared::route::{Format, Lexicon, Route, Selection};
+use facetgate_shared::verdict::indexable_listings;
+
+use crate::catalog::model::Moment;
+use crate::index::snapshot::Snapshot;
+
+const XML: &str = r#"<?xml version="1.0" encoding="UTF-8"?>"#;
+const NAMESPACE: &str = r#"xmlns="http://www.sitemaps.org/schemas/sitemap/0.9""#;
+/// The protocol's limits on one file, less some room for its first and last lines.
+const LIMITS: Limits = Limits { urls: SITEMAP_PART_URLS, bytes: 50_000_000 - 1000 };
+/// An entry without its URL.
+const ENTRY_BYTES: usize = "<url><loc></loc><lastmod>2026-01-31T09:30:00Z</lastmod></url>\n".len();
+
+/// Spares crawlers that obey it the listings that are never indexable. No rule matches one that is.
+pub fn robots(site_url: &str, names: &impl Lexicon) -> String {
+    let mut base = String::new();
+    facetgate_shared::route::push_escaped(&mut base, &names.rules().base);
+    let listings = ["*?q=", "*?sort=", "/*,"].map(|pattern| format!("Disallow: /*/{base}{pattern}\n")).concat();
+    format!(
+        "User-agent: *\nDisallow: /api/\nDisallow: {FINDER_PREFIX}/\n{listings}\nSitemap: {site_url}{SITEMAP_PATH}\n"
+    )
+}
+
+#[derive(Clone, Copy)]
+struct Limits {
+    urls: usize,
+    bytes: usize,
+}
+
+/// Which pages go in which part: each indexable listing's first page, then the items, in every language.
+pub struct Sitemap {
+    site_url: String,
+    /// By language: the absolute URL that its pages start with.
+    roots: Vec<String>,
+    listings: Vec<Selection>,
+    /// The pages of each part, and when one of them last changed.
+    parts: Vec<(Range<usize>, Moment)>,
+}
+
+impl Sitemap {
+    pub fn new(snapshot: &Snapshot, site_url: &str) -> Self {
+        let root = |language| {
+            let mut root = site_url.to_owned();
+            Route::push_root(&mut root, Format::Html, language, snapshot.names());
+            root
+        };
+        let roots = (0..snapshot.names().rules().languages.len()).map(root).collect();
+        let mut listings = vec![Selection::default()];
+        indexable_listings(snapshot, |selection, _| listings.push(selection.clone()));
+        let mut sitemap = Self { site_url: site_url.to_owned(), roots, listings, parts: Vec::new() };
+
+        let shared_bytes: usize = sitemap.roots.iter().map(|root| root.len() + ENTRY_BYTES).sum();
+        let mut suffix = String::new();
+        let pages = (0..sitemap.listings.len() + snapshot.slots_by_id().len()).map(|page| {
+            let changed_at = sitemap.page(snapshot, page, &mut suffix);
+            (shared_bytes + suffix.len() * sitemap.roots.len(), changed_at)
+        });
+        sitemap.parts = split(pages, sitemap.roots.len(), LIMITS);
+        sitemap
+    }
+
+    /// Puts what follows the root in `suffix`, and returns when the page last changed.
+    fn page(&self, snapshot: &Snapshot, page: usize, suffix: &mut String) -> Moment {
+        suffix.clear();
+        if let Some(selection) = self.listings.get(page) {
+            selection.push_path(suffix, snapshot.names());
+            return snapshot.listing_changed_at(selection);
+        }
+        let slot = snapshot.slots_by_id()[page - self.listings.len()];
+        Route::push_item(suffix, snapshot.id(slot));
+        Moment::from_seconds(snapshot.entries[slot].changed_at)
+    }
+
+    pub fn index(&self) -> String {
+        let mut xml = format!("{XML}\n<sitemapindex {NAMESPACE}>\n");
+        for ((_, changed_at), part) in self.parts.iter().zip(1..) {
+            let _ = writeln!(
+                xml,
+                "<sitemap><loc>{}{}</loc><lastmod>{}</lastmod></sitemap>",
+                self.site_url,
+                sitemap_part_path(part),
+                changed_at.timestamp()
+            );
+        }
+        xml + "</sitemapindex>\n"
+    }
+
+    /// Parts count from 1. `snapshot` must be of the version that this was made from.
+    pub fn part(&self, snapshot: &Snapshot, part: usize) -> Option<String> {
+        let (pages, _) = self.parts.get(part.checked_sub(1)?)?;
+        let (mut xml, mut suffix) = (format!("{XML}\n<urlset {NAMESPACE}>\n"), String::new());
+        for page in pages.clone() {
+            let changed_at = self.page(snapshot, page, &mut suffix).timestamp().to_string();
+            for root in &self.roots {
+                xml.extend(["<url><loc>", root, &suffix, "</loc><lastmod>", &changed_at, "</lastmod></url>\n"]);
+            }
+        }
+        Some(xml + "</urlset>\n")
+    }
+}
+
+/// Each of `pages` is its size in all languages, and when it changed.
+fn split(
+    pages: impl Iterator<Item = (usize, Moment)>,
+    languages: usize,
+    limits: Limits,
+) -> Vec<(Range<usize>, Moment)> {
+    let mut parts: Vec<(Range<usize>, Moment)> = Vec::new();
+    let mut bytes = 0;
+    for (page, (size, changed_at)) in pages.enumerate() {
+        match parts.last_mut() {
+            Some((part, latest)) if (part.len() + 1) * languages <= limits.urls && bytes + size <= limits.bytes => {
+                (part.end, *latest, bytes) = (page + 1, changed_at.max(*latest), bytes + size);
+            }
+            _ => {
+                parts.push((page..page + 1, changed_at));
+                bytes = size;
+            }
+        }
+    }
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_ends_at_whichever_limit_comes_first() {
+        let pages = [10, 10, 10, 10, 90, 10].into_iter().zip([5, 9, 1, 2, 3, 4].map(Moment::from_seconds));
+        let parts = split(pages, 2, Limits { urls: 6, bytes: 100 });
+        assert_eq!(
+            parts,
+            [(0..3, Moment::from_seconds(9)), (3..5, Moment::from_seconds(3)), (5..6, Moment::from_seconds(4))]
+        );
+    }
+}
