@@ -4,6 +4,7 @@
 //! The crate is pure. It does no I/O and reads no clock, so it runs unchanged natively and on wasm32.
 //! A module imports only those declared above it.
 
+pub mod dialect;
 pub mod protocol;
 pub mod rules;
 pub mod slug;

@@ -1,10 +1,14 @@
 //! The settings that decide which URLs a site has. They travel to the edge inside the dictionary.
 
+pub(crate) mod sections;
+
 use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
+
+use crate::dialect::Reading;
 
 /// The longest path and query, in bytes.
 pub const MAX_URL_BYTES: usize = 8 * 1024;
@@ -43,32 +47,46 @@ pub struct Rules {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredGuard", into = "StoredGuard")]
 pub struct Guard {
-    pub dialect: Dialect,
-    /// Decoded path prefixes. Everything else passes.
-    pub paths: Vec<String>,
+    /// What the site's URLs mean. It travels in a section of its own.
+    pub reading: Reading,
     /// `false` in shadow mode, which reports verdicts and lets every request through.
     pub enforce: bool,
     /// How long after an import its data may reject a URL.
     pub max_age_seconds: i64,
-    /// Whether the site may write a value as a numeric id.
-    pub ids: bool,
     /// One for each of [`Rules::facets`].
     pub facets: Vec<GuardedFacet>,
 }
 
-/// How a kind of site writes its filters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Dialect {
-    /// `filter_color=red,blue`
-    Woocommerce,
-    /// `f[0]=color:red`
-    Drupal,
-    /// `f[color][]=Red`
-    Blacklight,
-    /// `color=red,blue`
-    Query,
+/// A guard as format 1 has it, ahead of the sections.
+#[derive(Serialize, Deserialize)]
+struct StoredGuard {
+    /// A position in [`STORED_DIALECTS`].
+    dialect: usize,
+    paths: Vec<String>,
+    enforce: bool,
+    max_age_seconds: i64,
+    /// No longer read.
+    ids: bool,
+    facets: Vec<GuardedFacet>,
+}
+
+const STORED_DIALECTS: [&str; 4] = ["woocommerce", "drupal", "blacklight", "query"];
+
+impl From<StoredGuard> for Guard {
+    fn from(StoredGuard { dialect, paths, enforce, max_age_seconds, facets, .. }: StoredGuard) -> Self {
+        let dialects = STORED_DIALECTS.get(dialect).map(|name| name.to_string()).into_iter().collect();
+        Self { reading: Reading { dialects, paths, ..Reading::default() }, enforce, max_age_seconds, facets }
+    }
+}
+
+impl From<Guard> for StoredGuard {
+    /// A Worker that reads no sections cannot tell a person from a crawler, and would answer 404 for real pages.
+    /// It is given no paths, so it passes everything.
+    fn from(Guard { enforce, max_age_seconds, facets, .. }: Guard) -> Self {
+        Self { dialect: 0, paths: Vec::new(), enforce, max_age_seconds, ids: false, facets }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,7 +124,8 @@ impl Rules {
 
     /// The same on every machine that has the same rules.
     pub fn fingerprint(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(&postcard::to_allocvec(self).expect("postcard can write every field of the rules"))
+        let front = postcard::to_allocvec(self).expect("postcard can write every field of the rules");
+        xxhash_rust::xxh3::xxh3_64(&[front, sections::write(self)].concat())
     }
 
     /// Whether requests for `path` are another application's to answer.

@@ -15,10 +15,12 @@ max_filters = 3
 [guard]
 dialect = "woocommerce"
 paths = ["/shop"]
+open_filters = 3
 
 [[facet]]
 name = "category"
 param = "kind"
+complete = true
 
 [[facet]]
 name = "color"
@@ -77,7 +79,7 @@ async fn passed(gate: &Client, shop: &Shop, method: Method, target: &str) -> Str
 }
 
 async fn assert_passes_all_else(gate: &Client, shop: &Shop) {
-    let live = "/shop/?filter_color=Rot%2Cblue&query_type_color=or&filter_kind=17&utm=%zz&&s=a+b";
+    let live = "/shop/?filter_color=Rot%2Cblue&query_type_color=or&filter_brand=17&utm=%zz&&s=a+b";
     let others = ["/", "/robots.txt", "/blog?filter_color=mauve", "/moved", "/private", "/same", "/packed"];
     for target in [live, live].into_iter().chain(others) {
         assert_eq!(passed(gate, shop, Method::GET, target).await, "pass");

@@ -101,7 +101,7 @@ impl Config {
     }
 }
 
-fn address(text: &str, key: &str) -> Result<String, Invalid> {
+pub(super) fn address(text: &str, key: &str) -> Result<String, Invalid> {
     let bare = |url: &url::Url| matches!(url.scheme(), "http" | "https") && url.path() == "/" && url.query().is_none();
     let url = url::Url::parse(text).ok().filter(bare);
     let problem = "set it to an address with no path, such as \"https://example.com\"";

@@ -1,23 +1,40 @@
 //! `[guard]`: the gate in front of a site that we do not serve.
 
-use std::collections::HashSet;
-
-use facetgate_shared::rules::{self, Dialect, GuardedFacet};
+use facetgate_shared::rules;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use super::{Config, Facet};
+use super::Config;
+use super::check::address;
 use crate::decode::{Invalid, list};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Guard {
-    dialect: Option<Dialect>,
-    #[serde(deserialize_with = "list")]
-    paths: Vec<String>,
-    mode: Enforcement,
+    /// The site's own server, as a scheme and a host. With it, `serve` is a reverse proxy for the site.
+    pub upstream: Option<String>,
+    /// Requests a second past `open_filters` that reach the site without a pass.
+    pub budget: f64,
+    mode: Option<Enforcement>,
     max_age_hours: f64,
-    /// Whether the site may write a value as a numeric id. By default only Drupal does.
-    ids: Option<bool>,
+    /// No longer needed, but a configuration that has it still loads.
+    #[serde(rename = "ids")]
+    _ids: IgnoredAny,
+
+    // These make up the `Reading`, which describes them.
+    #[serde(deserialize_with = "list")]
+    pub(super) dialect: Vec<String>,
+    #[serde(deserialize_with = "list")]
+    pub(super) paths: Vec<String>,
+    pub(super) open_filters: usize,
+    #[serde(deserialize_with = "list")]
+    pub(super) filters: Vec<String>,
+    #[serde(deserialize_with = "list")]
+    pub(super) ignore: Vec<String>,
+    #[serde(deserialize_with = "list")]
+    pub(super) actions: Vec<String>,
+    #[serde(deserialize_with = "list")]
+    pub(super) records: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -29,50 +46,45 @@ enum Enforcement {
 
 impl Default for Guard {
     fn default() -> Self {
-        Self { dialect: None, paths: Vec::new(), mode: Enforcement::Shadow, max_age_hours: 48.0, ids: None }
+        Self {
+            upstream: None,
+            budget: 5.0,
+            mode: None,
+            max_age_hours: 48.0,
+            _ids: IgnoredAny,
+            dialect: Vec::new(),
+            paths: Vec::new(),
+            open_filters: 1,
+            filters: Vec::new(),
+            ignore: Vec::new(),
+            actions: Vec::new(),
+            records: Vec::new(),
+        }
     }
 }
 
 impl Config {
     pub(super) fn guard_rules(&self) -> Option<rules::Guard> {
         let guard = self.guard.as_ref()?;
-        let dialect = guard.dialect?;
-        let facet = |facet: &Facet| {
-            let param = facet.param.as_ref().unwrap_or(&facet.name);
-            let prefix = if dialect == Dialect::Woocommerce && !param.starts_with("filter_") { "filter_" } else { "" };
-            GuardedFacet { param: format!("{prefix}{param}"), complete: facet.complete }
-        };
-        let decoded = |path: &String| percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned();
+        let reading = guard.reading();
+        // Shadow mode is there to find wrong 404s. A proxy with no facets gives no 404, so it starts enforcing.
+        let only_challenges = guard.upstream.is_some() && self.facets.is_empty();
         Some(rules::Guard {
-            dialect,
-            paths: guard.paths.iter().map(decoded).collect(),
-            enforce: guard.mode == Enforcement::Enforce,
+            enforce: guard.mode.map_or(only_challenges, |mode| mode == Enforcement::Enforce),
             max_age_seconds: (guard.max_age_hours * 3600.0) as i64,
-            ids: guard.ids.unwrap_or(dialect == Dialect::Drupal),
-            facets: self.facets.iter().map(facet).collect(),
+            facets: self.guarded_facets(&reading),
+            reading,
         })
     }
 
-    pub(super) fn check_guard(&self) -> Result<(), Invalid> {
-        let Some(guard) = &self.guard else { return Ok(()) };
-        let rules = self.guard_rules().ok_or_else(|| {
-            Invalid::new("guard.dialect", "set it to \"woocommerce\", \"drupal\", \"blacklight\" or \"query\"")
+    pub(super) fn check_guard(&mut self) -> Result<(), Invalid> {
+        let Some(guard) = &mut self.guard else { return Ok(()) };
+        guard.upstream = guard.upstream.as_ref().map(|url| address(url, "guard.upstream")).transpose()?;
+        Invalid::unless((0.0..=1e6).contains(&guard.budget), "guard.budget", || {
+            "use 0 to 1000000 requests a second".into()
         })?;
-        Invalid::unless(!guard.paths.is_empty(), "guard.paths", || {
-            "name the paths of the site's listings, such as [\"/shop\"]".into()
-        })?;
-        for path in &guard.paths {
-            Invalid::unless(path.starts_with('/') && !path.contains(['?', '#', '*']), "guard.paths", || {
-                format!("`{path}` is not a plain path; write it like \"/shop\", which covers all below it")
-            })?;
-        }
         Invalid::unless(guard.max_age_hours >= 0.0, "guard.max_age_hours", || "use 0 or more hours".into())?;
-        let mut seen = HashSet::new();
-        rules.facets.iter().try_for_each(|GuardedFacet { param, .. }| {
-            Invalid::unless(!param.is_empty() && !param.contains(['[', ']', '=', '&']), "facet.param", || {
-                format!("`{param}` is not a bare name; for `f[format][]` or `format[]`, write \"format\"")
-            })?;
-            Invalid::unless(seen.insert(param), "facet.param", || format!("two facets use `{param}`; change one"))
-        })
+        let reading = guard.reading();
+        self.check_reading(&reading)
     }
 }

@@ -4,6 +4,7 @@ mod check;
 mod guard;
 mod import;
 mod load;
+mod reading;
 
 use std::fmt;
 use std::net::SocketAddr;

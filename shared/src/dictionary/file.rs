@@ -6,7 +6,7 @@
 //! | 4 | format version |
 //! | 4 | length of the body |
 //! | 8 | XXH3 of the body |
-//! | rest | the [`Body`], in postcard |
+//! | rest | the body: a [`Body`] in postcard, then any [`sections`] |
 //!
 //! Numbers are little-endian. Opening checks the whole body and decodes its [`Front`]. A bitmap, or the ids, are
 //! read when a URL first needs them.
@@ -25,7 +25,7 @@ use super::source::{ByteSource, Part};
 use super::table::Table;
 use super::{Dictionary, ForeignSpellings, Items, Names, Strings};
 use crate::route::ValueId;
-use crate::rules::{Mode, Rules};
+use crate::rules::{Mode, Rules, sections};
 
 const MAGIC: &[u8; 8] = b"FCTGDICT";
 const GUARD_MAGIC: &[u8; 8] = b"FCTGGARD";
@@ -154,7 +154,9 @@ fn seal(body: &Body) -> Vec<u8> {
         Mode::Serve => MAGIC,
         Mode::Guard => GUARD_MAGIC,
     };
-    let body = postcard::to_allocvec(body).expect("postcard can write every field of a body");
+    let sections = sections::write(&body.front.rules);
+    let mut body = postcard::to_allocvec(body).expect("postcard can write every field of a body");
+    body.extend(sections);
     [
         &magic[..],
         &FORMAT_VERSION.to_le_bytes(),
@@ -234,11 +236,13 @@ impl Compiled {
 
     /// `front` borrows from `read`.
     fn from_parts(front: Front, read: &Bytes, rest: &Part) -> Option<Self> {
-        if !front.rules.is_consistent() || front.notices.len() != front.rules.languages.len() {
+        let (bitmaps, rest) = optional_part(rest)?;
+        let (ids, rest) = optional_part(&rest)?;
+        let mut rules = front.rules.into_owned();
+        sections::read(&rest.read(), &mut rules)?;
+        if !rules.is_consistent() || front.notices.len() != rules.languages.len() {
             return None;
         }
-        let (bitmaps, rest) = optional_part(rest)?;
-        let (ids, _) = optional_part(&rest)?;
         let names = Fst::new(read.slice_ref(front.names)).ok()?;
         let spellings = front.spellings.map(|(hashes, values, commas)| ForeignSpellings {
             hashes: read.slice_ref(hashes),
@@ -249,7 +253,7 @@ impl Compiled {
         Some(Self {
             fingerprint: front.fingerprint,
             decoded: vec![OnceLock::new(); front.slugs.len()],
-            names: Names::from_parts(front.rules.into_owned(), names, front.slugs.into_owned(), spellings),
+            names: Names::from_parts(rules, names, front.slugs.into_owned(), spellings),
             notices: front.notices.into_owned(),
             total: front.total,
             imported_at: front.imported_at,

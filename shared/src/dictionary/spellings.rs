@@ -59,7 +59,7 @@ impl ForeignSpellings {
         let mut with_commas = Vec::new();
         for value in values {
             let shown: BTreeSet<String> = value.shown.iter().flat_map(|text| keys_of(text)).collect();
-            let may_be_ids = guard.ids && !guard.facets[value.facet].complete;
+            let may_be_ids = !guard.facets[value.facet].complete;
             for key in value.names.iter().flat_map(|text| keys_of(text)).chain(shown.iter().cloned()) {
                 // On a site that writes ids, `42` need not be size 42.
                 let doubtful = may_be_ids && shown.contains(&key) && key.bytes().all(|byte| byte.is_ascii_digit());

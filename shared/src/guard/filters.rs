@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 use super::Note;
 use crate::dictionary::{ForeignSpellings, SpelledValues};
 use crate::route::{Choice, FacetId, Lexicon, Selection};
-use crate::rules::{Dialect, Guard, Rules};
+use crate::rules::{Guard, Rules};
 use crate::slug::slugify;
 
 /// The most pieces between commas that are tried as one value of a list.
@@ -49,13 +49,17 @@ impl<'a> GuardedFilters<'a> {
         self.open |= 1 << facet;
     }
 
+    fn speaks(&self, dialect: &str) -> bool {
+        self.guard.reading.dialects.iter().any(|name| name == dialect)
+    }
+
     fn is_open(&self, facet: FacetId) -> bool {
         self.open & (1 << facet) != 0
     }
 
     /// Takes the decoded text of one parameter.
     pub fn add(&mut self, facet: FacetId, text: &str, note: &mut impl FnMut(Note)) {
-        let is_list = matches!(self.guard.dialect, Dialect::Woocommerce | Dialect::Query);
+        let is_list = self.speaks("woocommerce") || self.speaks("query");
         // A blank may clear the filter, invalid UTF-8 may be another encoding, and `|` may separate values.
         if is_blank(text) || text.contains(char::REPLACEMENT_CHARACTER) || (is_list && text.contains('|')) {
             self.open(facet);
@@ -69,7 +73,7 @@ impl<'a> GuardedFilters<'a> {
         }
         let meant = self.choose(facet, text);
         self.count(facet, text, meant, note);
-        if self.guard.dialect == Dialect::Drupal && text.contains(',') {
+        if self.speaks("drupal") && text.contains(',') {
             text.split(',').for_each(|piece| _ = self.choose(facet, piece));
         }
     }
@@ -125,7 +129,7 @@ impl<'a> GuardedFilters<'a> {
         if is_blank(text) {
             return;
         }
-        let may_negate = self.guard.dialect != Dialect::Blacklight && text.starts_with(['!', '-']);
+        let may_negate = !self.speaks("blacklight") && text.starts_with(['!', '-']);
         if may_negate || (meant.is_none() && !self.guard.facets[facet].complete) {
             self.open(facet);
         }

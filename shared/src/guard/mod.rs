@@ -29,7 +29,7 @@ pub struct Finding {
     pub fault: Fault,
     /// Whether a fault is rejected, or only reported.
     pub enforced: bool,
-    /// The fault that remains if the export is ignored: a URL too long, or too many values.
+    /// The fault that remains if the export is ignored: a URL too long, too many values, or a challenge.
     cap: Option<Reason>,
     fresh_until: i64,
 }
@@ -55,31 +55,39 @@ pub fn inspect(
 ) -> Option<Finding> {
     let (names, (raw_path, query)) = (dictionary.names(), split_target(target));
     let path = dialect::decode(raw_path);
-    let is_guarded = guard.paths.iter().any(|prefix| is_at_or_below(&path, prefix))
+    let is_guarded = guard.reading.paths.iter().any(|prefix| is_at_or_below(&path, prefix))
         && !names.rules().passes(raw_path)
         // The site may resolve this to any other path.
         && !path.contains("/..");
-    if !is_guarded {
-        return None;
-    }
     let found = |fault: Fault, cap| {
         let fresh_until = dictionary.imported_at().saturating_add(guard.max_age_seconds);
         Some(Finding { fault, enforced: guard.enforce, cap, fresh_until })
     };
+    let acts = guard.reading.open_filters.is_some()
+        && !names.rules().passes(raw_path)
+        && query.split('&').any(|parameter| dialect::acts(guard, parameter));
+    if !is_guarded {
+        return found(Reason::Acts.into(), Some(Reason::Acts)).filter(|_| acts);
+    }
     if target.len() > MAX_URL_BYTES {
         return found(Reason::LongUrl.into(), Some(Reason::LongUrl));
     }
 
     let mut filters = GuardedFilters::new(guard, names.spellings()?, names.abridged_facets());
+    let mut values = 0;
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
-        dialect::read(guard, parameter, &mut filters, &mut note);
+        for name in &guard.reading.dialects {
+            values += dialect::read(guard, name, parameter, &mut filters, &mut note);
+        }
     }
+    let is_deep = guard.reading.open_filters.is_some_and(|open| values > open);
+    let challenge = if acts { Some(Reason::Acts) } else { is_deep.then_some(Reason::PastOpenFilters) };
     let cap = filters.is_past_cap(names.rules()).then_some(Reason::PastCap);
     // An export with no items is a failed export, and says nothing about the site.
     let has_data = dictionary.total() > 0;
     if let Some(value) = filters.unknown_value().filter(|_| has_data) {
-        return found(Fault { reason: Reason::UnknownValue, subject: value.to_owned() }, cap);
+        return found(Fault { reason: Reason::UnknownValue, subject: value.to_owned() }, cap.or(challenge));
     }
     let is_empty = || has_data && dictionary.count_until(&filters.selection(names), 1) == Some(0);
-    found(cap.or_else(|| is_empty().then_some(Reason::NoItems))?.into(), cap)
+    found(cap.or_else(|| is_empty().then_some(Reason::NoItems)).or(challenge)?.into(), cap.or(challenge))
 }

@@ -5,11 +5,20 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use crate::dialect::Reading;
 use crate::dictionary::{Compiled, Contents, Dictionary, Items, Names, Notice, RoaringBitmap, Spelled, ValueNames};
 use crate::route::ValueId;
-use crate::rules::Dialect::{self, *};
 use crate::rules::{FacetRule, Guard, GuardedFacet, Rules};
 use crate::verdict::{Ruling, Verdict, judge};
+use Dialect::*;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Dialect {
+    Woocommerce,
+    Drupal,
+    Blacklight,
+    Query,
+}
 
 const FACETS: [&str; 3] = ["color", "size", "topic"];
 const IMPORTED_AT: i64 = 1_000_000;
@@ -99,11 +108,14 @@ fn export(dialect: Dialect, complete: [bool; 3], items: &Products, junk: &[Strin
         index_min_items: 1,
         pass: vec!["/shop/cart".into()],
         guard: Some(Guard {
-            dialect,
-            paths: vec!["/shop".into(), "/каталог".into()],
+            reading: Reading {
+                dialects: vec![format!("{dialect:?}").to_lowercase()],
+                paths: vec!["/shop".into(), "/каталог".into()],
+                open_filters: Some(100),
+                ..Reading::default()
+            },
             enforce: true,
             max_age_seconds: MAX_AGE,
-            ids: dialect == Drupal,
             facets: FACETS.into_iter().zip(complete).map(guarded).collect(),
         }),
     };
@@ -147,6 +159,22 @@ fn expect(dictionary: &Compiled, now: i64, cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn a_deep_url_or_a_link_that_acts_is_challenged_after_the_other_verdicts() {
+    let mut export = export(Woocommerce, [true; 3], &[[1, 1, 1]], &[]);
+    let mut rules = crate::route::Lexicon::rules(&export.names).clone();
+    rules.guard.as_mut().unwrap().reading.open_filters = Some(1);
+    export.names = Names::new(rules, []).spelled([]);
+    let cases = [
+        ("pass", "/shop?filter_brand=a&orderby=price"),
+        ("challenge", "/shop?filter_brand=a,b"),
+        ("challenge", "/product/hat?add-to-cart=7"),
+        ("unknown", "/shop?filter_brand=a&filter_color=mauve"),
+    ];
+    expect(&export.file(0), IMPORTED_AT, &cases);
+    expect(&export.file(0), IMPORTED_AT + MAX_AGE, &[("challenge", cases[3].1)]);
+}
+
+#[test]
 fn only_guarded_paths_are_judged() {
     let long = "x".repeat(9000);
     let cases = [
@@ -171,11 +199,11 @@ fn an_unknown_value_counts_only_in_a_complete_facet_with_nothing_known() {
         ("unknown", "/shop?color=mauve,teal"),
         ("pass", "/shop?color=mauve,red"),
         ("empty", "/shop?color=mauve,red&size=42"),
-        ("pass", "/shop?color=red&size=42,huge"),
+        ("pass", "/shop?color=red&topic=C,rust"),
         ("empty", "/shop?color=red&size=42&topic=rust&brand=acme&page=2"),
-        ("too-deep", "/shop?size=a,b,c"),
+        ("too-deep", "/shop?topic=a,b,d"),
     ];
-    expect(&shop(Query), IMPORTED_AT, &cases);
+    expect(&dictionary(Query, [true, true, false], &[[1, 1, 1], [2, 4, 8]], usize::MAX), IMPORTED_AT, &cases);
 }
 
 #[test]
@@ -309,7 +337,7 @@ proptest! {
         urls in vec(([vec((0..5usize, 0..2usize), 0..4), vec((3..5usize, 0..2usize), 0..3), vec((3..5usize, 0..2usize), 0..3)], any::<u8>()), 20),
     ) {
         for dialect in [Woocommerce, Drupal, Blacklight, Query] {
-            let dictionary = dictionary(dialect, [false; 3], &items, usize::MAX);
+            let dictionary = dictionary(dialect, [true; 3], &items, usize::MAX);
             for (chosen, style) in &urls {
                 let written = |facet: usize| chosen[facet].iter().map(|&(value, spelling)| VALUES[facet][value].2[spelling].to_owned()).collect();
                 let distinct = chosen.each_ref().map(|values| values.iter().fold(0u8, |bits, (at, _)| bits | (1 << at)).count_ones() as usize);

@@ -21,6 +21,8 @@ pub enum Reason {
     PastCap,
     NoItems,
     PastLastPage,
+    PastOpenFilters,
+    Acts,
 }
 
 impl Reason {
@@ -62,6 +64,8 @@ impl fmt::Display for Fault {
             Reason::PastCap => "more values than max_values or max_filters allows",
             Reason::NoItems => "no item has all of these filters",
             Reason::PastLastPage => "the listing ends before this page",
+            Reason::PastOpenFilters => "more filter values than open_filters allows without a person",
+            Reason::Acts => "a link that acts needs a person",
         })?;
         if self.subject.is_empty() { Ok(()) } else { write!(f, ": {}", self.subject) }
     }

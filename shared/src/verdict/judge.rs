@@ -39,7 +39,7 @@ pub enum Ruling {
     Service(Service),
     /// The path belongs to another application.
     Pass,
-    /// A URL of a guarded site that is dead or past a cap. Whether it is blocked is for `decide` to say.
+    /// A URL of a guarded site that is dead, past a cap or only for people. `decide` says whether it is blocked.
     Guarded(Finding),
 }
 

@@ -18,6 +18,8 @@ pub enum Verdict {
     TooDeep,
     Empty,
     PastEnd,
+    /// A page that may well exist, but is only for people.
+    Challenge,
     Redirect,
     Indexable,
     Usable,
@@ -26,13 +28,14 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::TooLong,
         Self::Malformed,
         Self::Unknown,
         Self::TooDeep,
         Self::Empty,
         Self::PastEnd,
+        Self::Challenge,
         Self::Redirect,
         Self::Indexable,
         Self::Usable,
@@ -48,6 +51,7 @@ impl Verdict {
             Self::TooDeep => "too-deep",
             Self::Empty => "empty",
             Self::PastEnd => "past-end",
+            Self::Challenge => "challenge",
             Self::Redirect => "redirect",
             Self::Indexable => "indexable",
             Self::Usable => "usable",
@@ -59,6 +63,7 @@ impl Verdict {
         match self {
             Self::TooLong => 414,
             Self::Malformed | Self::Unknown | Self::TooDeep | Self::Empty | Self::PastEnd => 404,
+            Self::Challenge => 403,
             Self::Redirect => 301,
             Self::Indexable | Self::Usable | Self::Pass => 200,
         }
@@ -75,6 +80,7 @@ impl From<Reason> for Verdict {
             PastCap => Self::TooDeep,
             NoItems => Self::Empty,
             PastLastPage => Self::PastEnd,
+            PastOpenFilters | Acts => Self::Challenge,
         }
     }
 }
