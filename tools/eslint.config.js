@@ -3,6 +3,6 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["origin/**/*.js"], languageOptions: { globals: globals.browser } },
+  { files: ["edge-worker/*.js", "origin/**/*.js", "shared/**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["tests/**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

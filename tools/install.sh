@@ -90,6 +90,12 @@ need_worker_tools() {
   need_crate wasm-bindgen wasm-bindgen-cli "$(sed -n '/^name = "wasm-bindgen"$/{n;s/.*"\(.*\)"/\1/p;}' "$ROOT/Cargo.lock")"
 }
 
+need_proxies() {
+  need_system nginx nginx-light
+  need_conda caddy Caddy caddy=2.11
+  need_conda traefik Traefik traefik=3.7
+}
+
 need_servers() {
   need_conda valkey-server Valkey valkey-server=9.1
   need_conda initdb PostgreSQL postgresql=18

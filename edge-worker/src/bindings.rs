@@ -25,6 +25,12 @@ pub fn scope() -> WorkerGlobalScope {
     js_sys::global().unchecked_into()
 }
 
+pub fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    scope().crypto()?.get_random_values_with_u8_array(&mut bytes)?;
+    Ok(bytes)
+}
+
 pub async fn settled<T: JsCast>(promise: Promise) -> Result<T> {
     Ok(JsFuture::from(promise).await?.unchecked_into())
 }
@@ -131,8 +137,8 @@ impl Exchange {
     }
 
     /// Counts one request under `key`, and says whether that is over the limit. An absent or failing limiter allows all.
-    pub async fn exceeds_limit(&self, key: String) -> bool {
-        let Ok(limiter) = self.env.rate_limiter("LIMITER") else { return false };
+    pub async fn exceeds_limit(&self, binding: &str, key: String) -> bool {
+        let Ok(limiter) = self.env.rate_limiter(binding) else { return false };
         limiter.limit(key).await.is_ok_and(|outcome| !outcome.success)
     }
 }

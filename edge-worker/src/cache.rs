@@ -4,6 +4,7 @@
 //! timestamp of our own, and the caller decides what is fresh. It may also store nothing at all.
 
 use facetgate_shared::gate::Millis;
+use facetgate_shared::protocol::DICTIONARY_PATH;
 use wasm_bindgen::JsCast;
 use web_sys::{Cache, Response};
 use worker::js_sys::Reflect;
@@ -21,14 +22,21 @@ pub struct Stored {
     pub asked_at: Millis,
 }
 
-fn cache() -> Result<Cache> {
-    Ok(Reflect::get(&*scope().caches()?, &"default".into())?.unchecked_into())
+/// Cloudflare serves the default cache to visitors wherever the Worker has no route, and a guard's has few.
+/// So what is not a page goes in a cache of its own.
+async fn cache_of(url: &str) -> Result<Cache> {
+    match url.contains(DICTIONARY_PATH) {
+        true => settled(scope().caches()?.open("facetgate")).await,
+        false => Ok(Reflect::get(&*scope().caches()?, &"default".into())?.unchecked_into()),
+    }
 }
 
 /// An error counts as a miss.
 pub async fn get(url: &str) -> Option<Stored> {
-    let found =
-        settled::<Response>(cache().ok()?.match_with_str(url)).await.ok().filter(|found| !found.is_undefined())?;
+    let found = settled::<Response>(cache_of(url).await.ok()?.match_with_str(url))
+        .await
+        .ok()
+        .filter(|found| !found.is_undefined())?;
     let asked_at = header(&found, ASKED_AT)?.parse().ok()?;
     let restore = |headers: &web_sys::Headers| {
         headers.set("cache-control", &headers.get(CACHE_CONTROL)?.unwrap_or_default())?;
@@ -49,13 +57,13 @@ pub async fn put(url: &str, response: &Response, asked_at: Millis) {
             // Stored unpacked, which suits every visitor. Cloudflare compresses it again on the way out.
             ["vary", "content-encoding", "content-length"].into_iter().try_for_each(|name| headers.delete(name))
         })?;
-        settled::<wasm_bindgen::JsValue>(cache()?.put_with_str(url, &stored)).await
+        settled::<wasm_bindgen::JsValue>(cache_of(url).await?.put_with_str(url, &stored)).await
     };
     let _ = store.await;
 }
 
 pub async fn delete(url: &str) {
-    if let Ok(cache) = cache() {
+    if let Ok(cache) = cache_of(url).await {
         let _ = settled::<wasm_bindgen::JsValue>(cache.delete_with_str(url)).await;
     }
 }

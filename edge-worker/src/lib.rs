@@ -7,6 +7,7 @@ mod bindings;
 mod reply;
 
 mod cache;
+mod door;
 mod limiter;
 mod pass;
 

@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::net::IpAddr;
 
+use facetgate_shared::challenge::subscriber;
 use facetgate_shared::gate::{Allowance, Limit, Millis};
 
 use crate::bindings::{Exchange, now};
 
+const LIMITER: &str = "LIMITER";
 /// The limiter's period in `wrangler.toml`.
 const PERIOD: Millis = 60_000;
 const MAX_REMEMBERED: usize = 4096;
@@ -22,7 +23,7 @@ thread_local! {
 pub async fn admits(exchange: &Exchange, limit: Limit) -> bool {
     match limit {
         Limit::Free => true,
-        Limit::Always(allowance) => !exchange.exceeds_limit(key(exchange, allowance)).await,
+        Limit::Always(allowance) => !exchange.exceeds_limit(LIMITER, key(exchange, allowance)).await,
         Limit::UnlessIndexable => {
             let key = key(exchange, Allowance::Pages);
             OVER_UNTIL.with_borrow(|clients| clients.get(&key).is_none_or(|until| now() >= *until))
@@ -33,7 +34,7 @@ pub async fn admits(exchange: &Exchange, limit: Limit) -> bool {
 /// Counts a request under [`Limit::UnlessIndexable`] that did not get an indexable page.
 pub async fn count_afterwards(exchange: &Exchange) {
     let key = key(exchange, Allowance::Pages);
-    if exchange.exceeds_limit(key.clone()).await {
+    if exchange.exceeds_limit(LIMITER, key.clone()).await {
         OVER_UNTIL.with_borrow_mut(|clients| {
             // A client that is forgotten early gets one more request before it is noted again.
             if clients.len() >= MAX_REMEMBERED {
@@ -46,9 +47,6 @@ pub async fn count_afterwards(exchange: &Exchange) {
 
 fn key(exchange: &Exchange, allowance: Allowance) -> String {
     let client = exchange.client().unwrap_or_default();
-    // One IPv6 customer has a whole /64 to rotate through.
-    match client.parse().map(|address: IpAddr| address.to_canonical()) {
-        Ok(IpAddr::V6(address)) => format!("{allowance:?} {:x}", address.to_bits() >> 64),
-        _ => format!("{allowance:?} {client}"),
-    }
+    let client = client.parse().map_or(client, |address| subscriber(address).to_string());
+    format!("{allowance:?} {client}")
 }

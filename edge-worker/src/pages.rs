@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use facetgate_shared::challenge::Submission;
 use facetgate_shared::gate::{Allowance, Freshness, Limit, Lookup, Method, Millis, Refreshes, Request, STALE_PATIENCE};
 use facetgate_shared::protocol::{COUNT_PREFIX, DICTIONARY_HEADER, LIFETIME_HEADER, VERDICT_HEADER, has_etag};
 use facetgate_shared::verdict::Verdict;
@@ -35,7 +36,9 @@ async fn forward(exchange: &Exchange) -> Result<Response> {
     // A request body cannot be replayed. Ask the origin with a GET whether this path is its own, before sending
     // the body anywhere.
     let has_body = exchange.method() != Method::Read && exchange.request.body().is_some();
-    if has_body && !exchange.target().starts_with(COUNT_PREFIX) {
+    let is_ours =
+        exchange.target().starts_with(COUNT_PREFIX) || Submission::of(exchange.method(), exchange.target()).is_some();
+    if has_body && !is_ours {
         match origin::get(exchange, exchange.target(), None, PATIENCE).await {
             Ok(response) if is_passed(&response) => return pass(exchange, Verdict::Pass).await,
             Ok(_) => {}
@@ -139,6 +142,10 @@ async fn outcome_of(fetching: Promise, patience: Millis) -> Outcome {
 async fn deliver_fetched(exchange: &Exchange, lookup: &Lookup, response: &Response) -> Result<Response> {
     if is_passed(response) {
         return pass(exchange, Verdict::Pass).await;
+    }
+    // The origin was asked without the visitor's pass.
+    if header(response, VERDICT_HEADER).as_deref() == Some(Verdict::Challenge.name()) {
+        return direct(exchange, Limit::Always(Allowance::Pages)).await;
     }
     let has_more = exchange.target().contains('?') && exchange.target() != lookup.key;
     let may_differ = || {

@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
+use facetgate_shared::challenge::{Grant, page_policy};
 use facetgate_shared::dictionary::Compiled;
 use facetgate_shared::protocol::{
-    GUARDED_PAGE, HTML_TYPE, PROBLEM_TYPE, UNAVAILABLE_PAGE, VERDICT_HEADER, content_security_policy,
+    FORM_RETRY_SECONDS, HTML_TYPE, PROBLEM_TYPE, UNAVAILABLE_PAGE, VERDICT_HEADER, content_security_policy,
 };
 use facetgate_shared::route::Format;
 use facetgate_shared::verdict::{Rejection, Verdict};
@@ -15,6 +16,8 @@ use crate::bindings::{Exchange, Result};
 thread_local! {
     /// Built once for each verdict and format, since every call into JavaScript counts here.
     static REJECTIONS: RefCell<Vec<((Verdict, Format), ResponseInit)>> = const { RefCell::new(Vec::new()) };
+    /// Likewise, by verdict.
+    static CHALLENGES: RefCell<[Option<ResponseInit>; Verdict::ALL.len()]> = RefCell::default();
 }
 
 /// Unlike a `Response`, a `ResponseInit` can be kept and reused by later requests.
@@ -44,9 +47,30 @@ pub fn rejection(rejection: &Rejection, dictionary: &Compiled) -> Result<Respons
     })
 }
 
-pub fn guarded(verdict: Verdict) -> Result<Response> {
-    let headers = [("content-type", HTML_TYPE), (VERDICT_HEADER, verdict.name())];
-    Response::new_with_opt_str_and_init(Some(GUARDED_PAGE), &uncached(verdict.status(), &headers)?)
+fn challenge_headers(verdict: Verdict) -> [(&'static str, &'static str); 3] {
+    [("content-type", HTML_TYPE), (VERDICT_HEADER, verdict.name()), ("content-security-policy", page_policy())]
+}
+
+pub fn challenge(verdict: Verdict, page: String) -> Result<Response> {
+    CHALLENGES.with_borrow_mut(|made| {
+        let init = match &mut made[verdict as usize] {
+            Some(init) => init,
+            none => none.insert(uncached(verdict.status(), &challenge_headers(verdict))?),
+        };
+        Response::new_with_opt_u8_array_and_init(Some(&mut page.into_bytes()), init)
+    })
+}
+
+/// The challenge again, for a form that earned no pass.
+pub fn refused_form(page: String) -> Result<Response> {
+    let headers = [&challenge_headers(Verdict::Challenge)[..], &[("retry-after", FORM_RETRY_SECONDS)]].concat();
+    Response::new_with_opt_str_and_init(Some(&page), &uncached(429, &headers)?)
+}
+
+pub fn grant(grant: &Grant) -> Result<Response> {
+    let response = redirect(&grant.location, 303)?;
+    response.headers().set("set-cookie", &grant.set_cookie)?;
+    Ok(response)
 }
 
 pub fn bad_gateway(exchange: &Exchange) -> Result<Response> {

@@ -18,3 +18,5 @@ pub mod guard;
 pub mod verdict;
 
 pub mod gate;
+
+pub mod challenge;

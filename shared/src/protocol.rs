@@ -14,6 +14,11 @@ pub const SECRET_HEADER: &str = "facetgate-secret";
 /// On forwarded requests: the visitor's address. Trust it only if the request also has the secret.
 pub const CLIENT_HEADER: &str = "facetgate-client";
 
+/// The cookie that holds a pass, and the parameter that marks the challenge's form.
+pub const PASS_NAME: &str = "facetgate-pass";
+/// The `Retry-After` for a form that earned no pass.
+pub const FORM_RETRY_SECONDS: &str = "5";
+
 pub const HTML_TYPE: &str = "text/html; charset=utf-8";
 pub const PROBLEM_TYPE: &str = "application/problem+json";
 
@@ -84,12 +89,6 @@ pub fn content_security_policy(https: bool) -> &'static str {
 pub const UNAVAILABLE_PAGE: &str = "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
     <meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n<meta name=\"color-scheme\" content=\"light dark\">\n\
     <title>Back in a moment</title>\n<h1>Back in a moment</h1>\n<p>This page cannot be shown right now. Please try again shortly.</p>\n";
-
-/// What a guard answers in the site's place. Its link leads to the same path with no filters.
-pub const GUARDED_PAGE: &str = "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
-    <meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n<meta name=\"color-scheme\" content=\"light dark\">\n\
-    <title>No results</title>\n<h1>No results</h1>\n<p>Nothing matches these filters, or there are too many of them.</p>\n\
-    <p><a href=\"?\" rel=\"nofollow\">Clear the filters</a></p>\n";
 
 /// Whether an `Accept-Encoding` header allows `coding`.
 pub fn accepts_coding(header: &str, coding: &str) -> bool {

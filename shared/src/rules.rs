@@ -1,9 +1,11 @@
 //! The settings that decide which URLs a site has. They travel to the edge inside the dictionary.
 
+mod challenge;
 pub(crate) mod sections;
 
 use std::borrow::Cow;
 
+pub use challenge::ChallengeRules;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -51,6 +53,8 @@ pub struct Rules {
 pub struct Guard {
     /// What the site's URLs mean. It travels in a section of its own.
     pub reading: Reading,
+    /// Who gets through whatever the verdict. It has a section too.
+    pub challenge: ChallengeRules,
     /// `false` in shadow mode, which reports verdicts and lets every request through.
     pub enforce: bool,
     /// How long after an import its data may reject a URL.
@@ -77,7 +81,8 @@ const STORED_DIALECTS: [&str; 4] = ["woocommerce", "drupal", "blacklight", "quer
 impl From<StoredGuard> for Guard {
     fn from(StoredGuard { dialect, paths, enforce, max_age_seconds, facets, .. }: StoredGuard) -> Self {
         let dialects = STORED_DIALECTS.get(dialect).map(|name| name.to_string()).into_iter().collect();
-        Self { reading: Reading { dialects, paths, ..Reading::default() }, enforce, max_age_seconds, facets }
+        let reading = Reading { dialects, paths, ..Reading::default() };
+        Self { reading, challenge: ChallengeRules::default(), enforce, max_age_seconds, facets }
     }
 }
 

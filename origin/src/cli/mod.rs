@@ -120,7 +120,7 @@ async fn run(command: Command, config: &Path) -> Result<()> {
         Command::Audit(options) => audit::run(config, &options).await,
         Command::Dictionary(command) => dictionary::run(config, &command).await,
         Command::Reindex => reindex(config).await,
-        Command::WorkerVars(options) => worker::run(config, &options),
+        Command::WorkerVars(options) => worker::run(config, &options).await,
         Command::Sample(options) => sample::write(&options),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Arguments::command(), "facetgate", &mut std::io::stdout());

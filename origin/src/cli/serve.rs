@@ -33,6 +33,7 @@ pub async fn run(config: Config) -> Result<()> {
     // machine, which from here on would hold up every request on that thread.
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::disable_transparent_huge_pages(true);
+    let public = public::Public::new(app.clone()).await?;
     // Bound only now, so that until then a balancer is refused at once and tries another instance.
     let listener = bind(app.config.server.listen, "server.listen")?;
     tracing::info!(
@@ -41,7 +42,7 @@ pub async fn run(config: Config) -> Result<()> {
         listener.local_addr()?,
         started.elapsed()
     );
-    let public = tokio::spawn(public::serve(listener, app.clone(), stop.clone()));
+    let public = tokio::spawn(public::serve(listener, public, stop.clone()));
     app.set_ready(true);
 
     let drain = tokio::select! {

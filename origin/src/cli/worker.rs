@@ -5,19 +5,58 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::config::Config;
+use crate::guard::pass_key;
+use crate::index::follow::TextSearch;
 
 #[derive(clap::Args)]
 pub struct Options {
     /// For Cloudflare: use edge.origin_url, and write an edge.secret into the configuration if it has none
     #[arg(long)]
     deploy: bool,
+    /// Print a guard's Cloudflare routes instead, one a line. A served site has none here
+    #[arg(long, conflicts_with = "deploy")]
+    routes: bool,
 }
 
-pub fn run(path: &Path, options: &Options) -> Result<()> {
+pub async fn run(path: &Path, options: &Options) -> Result<()> {
     let config = Config::load(path)?;
+    if options.routes {
+        routes(&config)?.iter().for_each(|route| println!("{route}"));
+        return Ok(());
+    }
+    print_variables(path, config, options)?;
+    // Loaded again, since it may have gained the secret that the key is made from.
+    let config = Config::load(path)?;
+    if config.guard.is_some() {
+        let key =
+            super::with_app(config, TextSearch::Never, async |app| pass_key(&app.config, &app.catalog.store).await);
+        println!("PASS_KEY={}", key.await?);
+    }
+    Ok(())
+}
+
+/// Cloudflare bills each request that reaches the Worker, and on the free plan refuses them past a daily number.
+/// So the rest of the site, checkout included, must not depend on it.
+fn routes(config: &Config) -> Result<Vec<String>> {
+    let Some(guard) = config.rules().guard else { return Ok(Vec::new()) };
+    let mut url = url::Url::parse(&config.site.url)?;
+    let mut starts = Vec::new();
+    for path in &guard.reading.paths {
+        url.set_path(path.trim_end_matches('/'));
+        starts.push([url.host_str().unwrap_or_default(), url.path()].concat());
+    }
+    starts.sort();
+    starts.dedup_by(|later, earlier| later.starts_with(&*earlier));
+    // Only a pattern that ends in `*` matches a URL with a query.
+    Ok(starts.into_iter().map(|start| start + "*").collect())
+}
+
+fn print_variables(path: &Path, config: Config, options: &Options) -> Result<()> {
     let is_guard = config.guard.is_some();
     if is_guard && options.deploy && config.edge.origin_url.is_none() {
-        eprintln!("With no `edge.origin_url`, the Worker judges by this export alone. Deploy again after each import.");
+        eprintln!(
+            "With no `edge.origin_url`, the Worker goes by what it is deployed with. Deploy again after a change."
+        );
         println!("GUARD=true");
         return Ok(());
     }

@@ -21,6 +21,7 @@ impl Config {
         self.check_facets()?;
         self.check_ranges()?;
         self.check_guard()?;
+        self.check_challenge()?;
         for path in self
             .site
             .pass

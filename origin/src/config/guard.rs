@@ -15,6 +15,8 @@ pub struct Guard {
     pub upstream: Option<String>,
     /// Requests a second past `open_filters` that reach the site without a pass.
     pub budget: f64,
+    /// For how long the upstream may be silent.
+    pub timeout_seconds: u64,
     mode: Option<Enforcement>,
     max_age_hours: f64,
     /// No longer needed, but a configuration that has it still loads.
@@ -48,7 +50,8 @@ impl Default for Guard {
     fn default() -> Self {
         Self {
             upstream: None,
-            budget: 5.0,
+            budget: rules::ChallengeRules::default().budget,
+            timeout_seconds: 60,
             mode: None,
             max_age_hours: 48.0,
             _ids: IgnoredAny,
@@ -73,6 +76,7 @@ impl Config {
             enforce: guard.mode.map_or(only_challenges, |mode| mode == Enforcement::Enforce),
             max_age_seconds: (guard.max_age_hours * 3600.0) as i64,
             facets: self.guarded_facets(&reading),
+            challenge: self.challenge_rules()?,
             reading,
         })
     }
@@ -82,6 +86,9 @@ impl Config {
         guard.upstream = guard.upstream.as_ref().map(|url| address(url, "guard.upstream")).transpose()?;
         Invalid::unless((0.0..=1e6).contains(&guard.budget), "guard.budget", || {
             "use 0 to 1000000 requests a second".into()
+        })?;
+        Invalid::unless((1..=86_400).contains(&guard.timeout_seconds), "guard.timeout_seconds", || {
+            "use 1 to 86400".into()
         })?;
         Invalid::unless(guard.max_age_hours >= 0.0, "guard.max_age_hours", || "use 0 or more hours".into())?;
         let reading = guard.reading();

@@ -1,5 +1,6 @@
 //! `facetgate.toml`, and the environment variables that override it.
 
+mod challenge;
 mod check;
 mod guard;
 mod import;
@@ -25,6 +26,7 @@ pub struct Config {
     #[serde(rename = "facet")]
     pub facets: Vec<Facet>,
     pub guard: Option<guard::Guard>,
+    pub challenge: challenge::Challenge,
     pub import: Import,
     pub server: Server,
     pub admin: Admin,
@@ -150,11 +152,19 @@ pub struct Server {
     pub max_connections: usize,
     /// How long `/readyz` fails before the listener closes, so that a balancer can notice.
     pub drain_seconds: u64,
+    /// Peers whose `X-Forwarded-*` headers we believe.
+    #[serde(deserialize_with = "challenge::networks")]
+    pub trusted_proxies: Vec<ipnet::IpNet>,
 }
 
 impl Default for Server {
     fn default() -> Self {
-        Self { listen: ([127, 0, 0, 1], 8080).into(), max_connections: 10_000, drain_seconds: 1 }
+        Self {
+            listen: ([127, 0, 0, 1], 8080).into(),
+            max_connections: 10_000,
+            drain_seconds: 1,
+            trusted_proxies: Vec::new(),
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub async fn serve_admin(listener: TcpListener, app: Arc<App>, stop: Cancellatio
     let console = console::Console::new(app);
     let service = hyper_util::service::TowerToHyperService::new(admin_routes::all(&console));
     tokio::select! {
-        () = serve(listener, service, MAX_ADMIN_CONNECTIONS, Default::default(), stop) => {}
+        () = serve(listener, move |_| service.clone(), MAX_ADMIN_CONNECTIONS, Default::default(), stop) => {}
         () = console.keep_watch() => {}
     }
 }

@@ -1,7 +1,7 @@
 //! Accepting connections: a bounded number, none of which can stall for long.
 
 use std::convert::Infallible;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,12 +12,12 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::Service;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::server::graceful::GracefulShutdown;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutStream;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 /// For a request's head to arrive, which also limits how long a connection may idle.
 const HEAD_LIMIT: Duration = Duration::from_secs(20);
@@ -41,17 +41,23 @@ pub fn bind(address: SocketAddr, setting: &str) -> Result<TcpListener> {
 }
 
 /// Serves until `stop`, then lets the requests under way finish. Past `max_connections`, clients wait in the backlog.
-pub async fn serve<S>(listener: TcpListener, service: S, max_connections: usize, open: Gauge, stop: CancellationToken)
-where
-    S: Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static,
+/// `service_for` is called with each connection's peer.
+pub async fn serve<S>(
+    listener: TcpListener,
+    service_for: impl Fn(IpAddr) -> S,
+    max_connections: usize,
+    open: Gauge,
+    stop: CancellationToken,
+) where
+    S: Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send> + Send + 'static,
 {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_LIMIT).max_buf_size(HEAD_BYTES);
-    let (permits, graceful) = (Arc::new(Semaphore::new(max_connections)), GracefulShutdown::new());
+    let (permits, tasks) = (Arc::new(Semaphore::new(max_connections)), TaskTracker::new());
     let accept = async {
         while let Ok(permit) = permits.clone().acquire_owned().await {
-            let socket = match listener.accept().await {
-                Ok((socket, _)) => socket,
+            let (socket, peer) = match listener.accept().await {
+                Ok(accepted) => accepted,
                 Err(error) => {
                     tracing::warn!("cannot accept a connection: {error}");
                     tokio::time::sleep(Duration::from_millis(100)).await;
@@ -61,12 +67,18 @@ where
             let _ = socket.set_nodelay(true);
             let mut socket = TimeoutStream::new(socket);
             socket.set_write_timeout(Some(WRITE_LIMIT));
-            let (connection, open) =
-                (graceful.watch(http.serve_connection(TokioIo::new(Box::pin(socket)), service.clone())), open.clone());
-            tokio::spawn(async move {
+            let connection =
+                http.serve_connection(TokioIo::new(Box::pin(socket)), service_for(peer.ip())).with_upgrades();
+            // A token of its own, so that connections do not contend for one lock.
+            let (stop, open) = (stop.child_token(), open.clone());
+            tasks.spawn(async move {
                 open.inc();
+                let mut connection = std::pin::pin!(connection);
                 // A client that hangs up or sends nonsense is not ours to report.
-                let _ = connection.await;
+                if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
+                    connection.as_mut().graceful_shutdown();
+                    let _ = connection.await;
+                }
                 open.dec();
                 drop(permit);
             });
@@ -74,5 +86,6 @@ where
     };
     stop.run_until_cancelled(accept).await;
     drop(listener);
-    let _ = tokio::time::timeout(SHUTDOWN_LIMIT, graceful.shutdown()).await;
+    tasks.close();
+    let _ = tokio::time::timeout(SHUTDOWN_LIMIT, tasks.wait()).await;
 }

@@ -55,7 +55,7 @@ pub enum Action<'r> {
     /// The dictionary would turn the request away, but may be out of date. The edge asks the origin, and the
     /// origin answers 503.
     Unsure,
-    /// Answer in the guarded site's place.
+    /// Answer with the challenge in the guarded site's place, unless the visitor is admitted.
     Block(Verdict),
     /// Pass, and report the verdict that shadow mode does not enforce.
     Report(Verdict),

@@ -108,6 +108,7 @@ fn export(dialect: Dialect, complete: [bool; 3], items: &Products, junk: &[Strin
         index_min_items: 1,
         pass: vec!["/shop/cart".into()],
         guard: Some(Guard {
+            challenge: Default::default(),
             reading: Reading {
                 dialects: vec![format!("{dialect:?}").to_lowercase()],
                 paths: vec!["/shop".into(), "/каталог".into()],

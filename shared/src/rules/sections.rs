@@ -9,12 +9,15 @@ use super::Rules;
 
 /// A guard's [`Reading`](crate::dialect::Reading).
 const READING: u32 = 1;
+/// A guard's [`ChallengeRules`](super::ChallengeRules).
+const CHALLENGE: u32 = 2;
 
 /// Every section that `rules` need. Empty if they need none.
 pub fn write(rules: &Rules) -> Vec<u8> {
     let mut sections = Vec::new();
     if let Some(guard) = &rules.guard {
         push(&mut sections, READING, &guard.reading);
+        push(&mut sections, CHALLENGE, &guard.challenge);
     }
     sections
 }
@@ -28,8 +31,10 @@ fn push(sections: &mut Vec<u8>, tag: u32, settings: &impl Serialize) {
 pub fn read(mut sections: &[u8], rules: &mut Rules) -> Option<()> {
     while !sections.is_empty() {
         let ((tag, bytes), rest) = postcard::take_from_bytes::<(u32, &[u8])>(sections).ok()?;
-        if tag == READING {
-            rules.guard.as_mut()?.reading = postcard::from_bytes(bytes).ok()?;
+        match tag {
+            READING => rules.guard.as_mut()?.reading = postcard::from_bytes(bytes).ok()?,
+            CHALLENGE => rules.guard.as_mut()?.challenge = postcard::from_bytes(bytes).ok()?,
+            _ => {}
         }
         sections = rest;
     }

@@ -6,7 +6,8 @@ use super::pools::{IfMissing, Pools};
 use super::session::Session;
 
 /// Applied in order. A released entry never changes; a new schema is a new entry.
-const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
+const MIGRATIONS: [&str; 3] =
+    [include_str!("schema-1.sql"), include_str!("schema-2.sql"), include_str!("schema-3.sql")];
 const VERSION: &str = "SELECT COALESCE(MAX(version), 0) FROM schema_versions";
 
 impl Pools {
@@ -43,6 +44,7 @@ impl Pools {
         if !self.is_sqlite() {
             sqlx::raw_sql(super::deferred::SCHEMA).execute(session.connection()).await?;
         }
+        super::secrets::draw(&mut session).await?;
         if current == 0 {
             seed(&mut session).await?;
         }

@@ -10,6 +10,7 @@ mod pools;
 mod read;
 mod removed;
 mod rows;
+mod secrets;
 mod session;
 mod write;
 

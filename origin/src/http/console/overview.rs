@@ -2,6 +2,7 @@
 
 use axum::extract::State;
 use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::rules::Mode;
 use facetgate_shared::verdict::Verdict;
 use serde_json::{Value, json};
 
@@ -21,7 +22,9 @@ pub async fn show_overview(State(Console { app, history, .. }): State<Console>) 
         "minutes": funnel.timeline.minutes as u32,
         "items": snapshot.total(),
         "requests": Unit::Count.write(Some(funnel.readings.rises("verdicts_total", &[]).iter().sum())),
-        "verdicts": funnel.verdicts(),
+        "verdicts": funnel.verdicts(app.config.rules().mode()),
+        "is_guard": app.config.guard.is_some(),
+        "challenge": app.config.challenge_rules().map(|rules| funnel.challenge(rules.budget)),
         "hit_rates": funnel.hit_rates(&app),
         "latency": funnel.latency(),
         "backends": funnel.backends(&app),
@@ -37,14 +40,46 @@ struct Funnel {
 }
 
 impl Funnel {
-    fn verdicts(&self) -> Value {
+    fn verdicts(&self, mode: Mode) -> Value {
         let rises = |verdict: Verdict| self.readings.rises("verdicts_total", &[("verdict", verdict.name())]);
-        let first = [Verdict::Indexable, Verdict::Usable, Verdict::Redirect];
+        let first: &[_] = match mode {
+            Mode::Serve => &[Verdict::Indexable, Verdict::Usable, Verdict::Redirect],
+            Mode::Guard => &[Verdict::Pass],
+        };
         let rest = Verdict::ALL.into_iter().filter(|verdict| verdict.status() >= 400).rev();
         let mut all: Vec<_> =
-            first.into_iter().chain(rest).map(|verdict| self.rate(verdict.name(), &rises(verdict))).collect();
+            first.iter().copied().chain(rest).map(|verdict| self.rate(verdict.name(), &rises(verdict))).collect();
         all.push(self.rate("unavailable (503)", &self.readings.rises("unavailable_total", &[])));
         self.timeline.bars(Unit::Rate, all)
+    }
+
+    fn challenge(&self, budget: f64) -> Value {
+        let rises = |name, outcome| self.readings.rises(name, &[("outcome", outcome)]);
+        let bars = |name, outcomes: &[(&str, &'static str)]| {
+            let series = outcomes.iter().map(|(label, outcome)| self.rate(label, &rises(name, outcome)));
+            self.timeline.bars(Unit::Rate, series.collect())
+        };
+        let screenings = [
+            ("With a pass", "pass"),
+            ("From the site’s pages", "same-origin"),
+            ("Signed in", "signed-in"),
+            ("Listed address", "listed"),
+            ("Challenged", "challenged"),
+            ("Challenged, past a budget", "over-budget"),
+        ];
+        let passes = [("For a script’s work", "work"), ("For the button", "form"), ("Refused", "refused")];
+        let allowed = Vec::from_iter(self.timeline.ages.windows(2).map(|ages| (ages[0] - ages[1]) * budget));
+        let used = ratio("Used", &rises("screenings_total", "same-origin"), &allowed, Unit::Share);
+        let challenged = added(rises("screenings_total", "challenged"), rises("screenings_total", "over-budget"));
+        let granted = added(rises("passes_total", "work"), rises("passes_total", "form"));
+        json!({
+            "screenings": bars("screenings_total", &screenings),
+            "passes": bars("passes_total", &passes),
+            "budget": self.timeline.lines(Unit::Share, 1.0, vec![used]),
+            "allowed": budget.to_string(),
+            "challenged": self.rate("", &challenged).figure,
+            "granted": self.rate("", &granted).figure,
+        })
     }
 
     fn hit_rates(&self, app: &App) -> Value {

@@ -1,5 +1,6 @@
 //! The public listener: what every request goes through. [`routes`] says which handler answers it.
 
+mod challenge;
 mod counts;
 mod files;
 mod guard;
@@ -8,6 +9,7 @@ mod reply;
 mod routes;
 
 use std::convert::Infallible;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,6 +19,8 @@ use axum::http::{HeaderValue, Request, StatusCode};
 use axum::response::{IntoResponse, Response};
 use facetgate_shared::protocol::{self, EDGE_LIFETIME_SECONDS};
 use facetgate_shared::verdict::Verdict;
+use hyper::body::Incoming;
+use hyper::service::service_fn;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::histogram::Histogram;
@@ -26,6 +30,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::problem::Problem;
 use crate::app::App;
+use crate::guard::{Door, Peer, Proxy};
 use crate::search::Class;
 use crate::site::{Encoding, Visit};
 
@@ -34,8 +39,11 @@ const SECRET: HeaderName = HeaderName::from_static(protocol::SECRET_HEADER);
 /// Between log lines about requests without the secret: anyone on the internet can cause one.
 const REFUSAL_LOG_INTERVAL: Duration = Duration::from_secs(10);
 
-struct Public {
+pub struct Public {
     app: Arc<App>,
+    /// For a guard, and for a served site that challenges.
+    door: Option<Door>,
+    proxy: Option<Proxy>,
     /// How long the edge may keep a page, and an item's own page, which shows counts.
     lifetime: HeaderValue,
     item_lifetime: HeaderValue,
@@ -45,32 +53,48 @@ struct Public {
     refusal_logged_at: Mutex<Option<Instant>>,
 }
 
-pub async fn serve(listener: TcpListener, app: Arc<App>, stop: CancellationToken) {
-    let (config, metrics) = (&app.config, &app.metrics);
-    let public = Arc::new(Public {
-        lifetime: EDGE_LIFETIME_SECONDS.into(),
-        item_lifetime: (config.counters.flush_seconds * 4 / 5).min(EDGE_LIFETIME_SECONDS).into(),
-        policy: HeaderValue::from_static(protocol::content_security_policy(config.site.url.starts_with("https:"))),
-        verdicts: Verdict::ALL.map(|verdict| metrics.verdicts.get_or_create_owned(&[("verdict", verdict.name())])),
-        page_seconds: Class::ALL.map(|class| metrics.page_seconds.get_or_create_owned(&[("class", class.name())])),
-        refusal_logged_at: Mutex::default(),
-        app: app.clone(),
-    });
-    let service = hyper::service::service_fn(move |request: Request<_>| {
-        let (public, (request, _)) = (public.clone(), request.into_parts());
-        async move { Ok::<_, Infallible>(answer_request(&public, &request).await) }
-    });
-    super::serve(listener, service, config.server.max_connections, metrics.connections.clone(), stop).await;
+pub async fn serve(listener: TcpListener, public: Public, stop: CancellationToken) {
+    let (most, open) = (public.app.config.server.max_connections, public.app.metrics.connections.clone());
+    let public = &Arc::new(public);
+    // Two services, so that a served site's requests carry nothing of the proxy's.
+    if let Some(proxy) = &public.proxy {
+        let service_for = |peer| {
+            let connection = Arc::new((public.clone(), proxy.peer(peer)));
+            service_fn(move |request| {
+                let connection = connection.clone();
+                async move { Ok::<_, Infallible>(answer_as_proxy(&connection.0, request, &connection.1).await) }
+            })
+        };
+        return super::serve(listener, service_for, most, open, stop).await;
+    }
+    let service_for = |peer| {
+        let public = public.clone();
+        service_fn(move |request: Request<_>| {
+            let (public, (request, _)) = (public.clone(), request.into_parts());
+            async move { Ok::<_, Infallible>(answer_request(&public, &request, peer).await) }
+        })
+    };
+    super::serve(listener, service_for, most, open, stop).await;
 }
 
-async fn answer_request(public: &Public, request: &Parts) -> Response {
+/// A proxy faces the internet, so every path is the site's, unless the request has the edge's secret.
+async fn answer_as_proxy(public: &Public, request: Request<Incoming>, peer: &Peer) -> Response {
+    let (head, body) = request.into_parts();
+    let is_for_us = public.app.config.edge.secret.is_some()
+        && head.uri.path().starts_with("/_facetgate/")
+        && !public.lacks_secret(&head);
+    match (&public.door, &public.proxy) {
+        (Some(door), Some(proxy)) if !is_for_us => guard::proxy(public, door, proxy, head, body, peer).await,
+        _ => Box::pin(answer_request(public, &head, peer.address)).await,
+    }
+}
+
+async fn answer_request(public: &Public, request: &Parts, peer: IpAddr) -> Response {
     let app = &public.app;
-    if let Some(response) = guard::check(app, request) {
+    if let Some(response) = guard::check(public, request) {
         return response;
     }
-    if let Some(secret) = &app.config.edge.secret
-        && !request.headers.get(SECRET).is_some_and(|offered| secret.matches(offered.as_bytes()))
-    {
+    if public.lacks_secret(request) {
         return public.refuse(request);
     }
 
@@ -82,7 +106,7 @@ async fn answer_request(public: &Public, request: &Parts) -> Response {
         encoding: accepted.map_or(Encoding::Identity, Encoding::accepted),
         now: Instant::now(),
     };
-    let mut response = routes::answer(public, visit, request).await;
+    let mut response = routes::answer(public, visit, request, peer).await;
     // The Worker takes a response without this header for a proxy's.
     if let Ok(etag) = HeaderValue::from_maybe_shared(view.snapshot.etag.clone()) {
         response.headers_mut().insert(DICTIONARY, etag);
@@ -92,6 +116,28 @@ async fn answer_request(public: &Public, request: &Parts) -> Response {
 }
 
 impl Public {
+    pub async fn new(app: Arc<App>) -> anyhow::Result<Self> {
+        let (config, metrics) = (&app.config, &app.metrics);
+        Ok(Self {
+            door: Door::open(config, &app.catalog.store, metrics).await?,
+            proxy: Proxy::new(config, metrics)?,
+            lifetime: EDGE_LIFETIME_SECONDS.into(),
+            item_lifetime: (config.counters.flush_seconds * 4 / 5).min(EDGE_LIFETIME_SECONDS).into(),
+            policy: HeaderValue::from_static(protocol::content_security_policy(config.site.url.starts_with("https:"))),
+            verdicts: Verdict::ALL.map(|verdict| metrics.verdicts.get_or_create_owned(&[("verdict", verdict.name())])),
+            page_seconds: Class::ALL.map(|class| metrics.page_seconds.get_or_create_owned(&[("class", class.name())])),
+            refusal_logged_at: Mutex::default(),
+            app,
+        })
+    }
+
+    fn lacks_secret(&self, request: &Parts) -> bool {
+        let secret = self.app.config.edge.secret.as_ref();
+        secret.is_some_and(|secret| {
+            !request.headers.get(SECRET).is_some_and(|offered| secret.matches(offered.as_bytes()))
+        })
+    }
+
     fn judged(&self, mut response: Response, verdict: Verdict) -> Response {
         self.verdicts[verdict as usize].inc();
         response.headers_mut().insert(reply::VERDICT, HeaderValue::from_static(verdict.name()));

@@ -77,6 +77,13 @@ pub(super) fn unavailable(as_json: bool) -> Response {
     response
 }
 
+/// In place of a guarded site's response.
+pub(super) fn no_upstream(status: StatusCode) -> Response {
+    let mut response = unavailable(false);
+    *response.status_mut() = status;
+    response
+}
+
 pub(super) fn wrong_method(allowed: &'static str) -> Response {
     ([(header::ALLOW, allowed)], Problem::new(StatusCode::METHOD_NOT_ALLOWED, format!("use {allowed}"))).into_response()
 }

@@ -1,0 +1,88 @@
+//! What changes in a message's head on its way through: the headers of one connection, and those about the visitor.
+
+use std::net::IpAddr;
+
+use axum::http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use facetgate_shared::protocol::SECRET_HEADER;
+
+use crate::guard::caller::{FORWARDED_FOR, FORWARDED_PROTO};
+
+const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
+
+fn tokens(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
+    headers
+        .get_all(name)
+        .into_iter()
+        .filter_map(|line| line.to_str().ok())
+        .flat_map(|line| line.split(','))
+        .map(str::trim)
+}
+
+/// The protocol that a message switches to, or asks for.
+pub(super) fn upgrade_of(headers: &HeaderMap) -> Option<HeaderValue> {
+    let protocol = headers.get(header::UPGRADE)?;
+    // After a switch to HTTP/2, every further request would go by unjudged.
+    let is_http = tokens(headers, header::UPGRADE).any(|token| token.eq_ignore_ascii_case("h2c"));
+    let is_meant = tokens(headers, header::CONNECTION).any(|token| token.eq_ignore_ascii_case("upgrade"));
+    (is_meant && !is_http).then(|| protocol.clone())
+}
+
+pub(super) fn set_upgrade(headers: &mut HeaderMap, protocol: HeaderValue) {
+    headers.insert(header::CONNECTION, HeaderValue::from_static("upgrade"));
+    headers.insert(header::UPGRADE, protocol);
+}
+
+/// One pass over the names, since most messages have none to remove and a lookup for each would cost more.
+fn remove_where(headers: &mut HeaderMap, is_unwanted: impl Fn(&str) -> bool) {
+    for name in Vec::from_iter(headers.keys().filter(|name| is_unwanted(name.as_str())).cloned()) {
+        headers.remove(name);
+    }
+}
+
+/// Removes what describes one connection. hyper frames the body anew for the next.
+pub(super) fn remove_hop_by_hop(headers: &mut HeaderMap) {
+    let is_header = |token: &&str| !["keep-alive", "close", "host"].iter().any(|word| token.eq_ignore_ascii_case(word));
+    let named = Vec::from_iter(tokens(headers, header::CONNECTION).filter(is_header).map(str::to_ascii_lowercase));
+    let is_chunked = headers.contains_key(header::TRANSFER_ENCODING);
+    remove_where(headers, |name| match name {
+        "connection" | "keep-alive" | "proxy-connection" | "te" | "transfer-encoding" | "upgrade" => true,
+        "proxy-authenticate" | "proxy-authorization" => true,
+        // The chunks said where the body ended, and a length beside them may be false.
+        "content-length" if is_chunked => true,
+        _ => named.iter().any(|named| named == name),
+    });
+}
+
+/// The other end of a connection.
+#[derive(Clone)]
+pub struct Peer {
+    pub address: IpAddr,
+    pub(super) written: HeaderValue,
+    /// Whether it is a proxy whose word about the visitor we take.
+    pub(super) is_trusted: bool,
+}
+
+/// Tells the site who asked. `scheme` is the site's public one: we speak no TLS, so whatever ends it stands before us.
+pub(super) fn describe_visitor(headers: &mut HeaderMap, peer: &Peer, scheme: &HeaderValue) {
+    remove_where(headers, |name| match name {
+        // hyper has answered `Expect` already.
+        SECRET_HEADER | "expect" => true,
+        _ if peer.is_trusted => false,
+        "forwarded" | "x-real-ip" | "x_real_ip" => true,
+        // CGI gives `x_forwarded_for` the same name as `x-forwarded-for`.
+        _ => name.starts_with("x-forwarded-") || name.starts_with("x_forwarded_"),
+    });
+    let mut hops = Vec::new();
+    for earlier in headers.get_all(FORWARDED_FOR) {
+        hops.extend([earlier.as_bytes(), b", "].concat());
+    }
+    let all = match hops.is_empty() {
+        true => peer.written.clone(),
+        false => [&hops, peer.written.as_bytes()].concat().try_into().expect("every part was in a header"),
+    };
+    headers.insert(FORWARDED_FOR, all);
+    headers.entry(FORWARDED_PROTO).or_insert_with(|| scheme.clone());
+    if let Some(host) = headers.get(header::HOST).cloned() {
+        headers.entry(FORWARDED_HOST).or_insert(host);
+    }
+}
