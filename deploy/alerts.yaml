@@ -54,3 +54,8 @@ groups:
         for: 5m
         labels: { severity: critical }
         annotations: { summary: "Every request lacks the right secret; compare ORIGIN_SECRET with edge.secret" }
+      - alert: FacetgateUpstreamFails
+        expr: sum(rate(facetgate_upstream_errors_total[5m])) > 0.1
+        for: 5m
+        labels: { severity: critical }
+        annotations: { summary: "The guarded site does not answer its proxy" }

@@ -4,6 +4,7 @@ mod commands;
 mod engines;
 mod faults;
 mod gate;
+mod guard;
 mod interfaces;
 mod load;
 mod others;
@@ -18,7 +19,7 @@ use facetgate_tests::Site;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const NAMES: [&str; 7] = ["uncached", "cached", "interfaces", "others", "scale", "gate", "faults"];
+const NAMES: [&str; 8] = ["uncached", "cached", "interfaces", "others", "scale", "gate", "guard", "faults"];
 const NO_PAGE_CACHE: &[(&str, &str)] = &[("cache.page_mb", "0")];
 
 fn imported_sample(items: usize, languages: usize) -> Site {
@@ -53,6 +54,7 @@ async fn main() {
             "others" => others::run().await,
             "scale" => interfaces::run(&[(100_000, 3), (300_000, 3), (1_000_000, 3)], Vec::new()).await,
             "faults" => faults::run().await,
+            "guard" => guard::run().await,
             "gate" => gate::run().await,
             _ => {
                 eprintln!("error: there is no benchmark `{name}`; choose from {}", NAMES.join(", "));

@@ -1,4 +1,4 @@
-//! The other programs that run on the servers' core: Varnish, a bare axum server, and workerd.
+//! The other programs that run on the servers' core: Varnish, nginx, a bare axum server, and workerd.
 
 use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
@@ -61,6 +61,48 @@ impl Peer {
         let varnish = varnish.await;
         varnish.client().get("/robots.txt").await.ok();
         varnish
+    }
+
+    /// Proxies as a tuned site would: no log, connections kept, and a page's room in the buffers.
+    pub async fn nginx(backend: SocketAddr) -> Self {
+        Self::run_nginx("0", |address| {
+            format!(
+                "upstream site {{ server {backend}; keepalive 64; keepalive_requests 1000000000; }}
+                server {{ listen {address}; location / {{
+                    proxy_pass http://site; proxy_http_version 1.1; proxy_buffer_size 64k; proxy_buffers 4 64k;
+                    proxy_set_header Connection \"\"; proxy_set_header Host $http_host;
+                    proxy_set_header X-Forwarded-For $remote_addr; proxy_set_header X-Forwarded-Proto https;
+                    proxy_set_header X-Forwarded-Host $http_host;
+                }} }}"
+            )
+        })
+        .await
+    }
+
+    /// The site behind a proxy: pages of `bytes` bytes, a multiple of 1,000. It shares the load's core.
+    pub async fn shop(bytes: u64) -> Self {
+        let last_core = core_affinity::get_core_ids().unwrap().pop().unwrap().id;
+        let (part, page) = ("x".repeat(1000), "${part}".repeat(bytes as usize / 1000));
+        let server = |address| format!("server {{ listen {address}; set $part {part}; return 200 \"{page}\"; }}");
+        Self::run_nginx(&last_core.to_string(), server).await
+    }
+
+    async fn run_nginx(core: &str, servers: impl FnOnce(SocketAddr) -> String) -> Self {
+        Self::start(|address, folder| {
+            let folders =
+                ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path {name};"));
+            let file = format!(
+                "daemon off; master_process off; pid nginx.pid; events {{ worker_connections 1000; }}
+                http {{ access_log off; keepalive_requests 1000000000; {} {} }}",
+                folders.concat(),
+                servers(address)
+            );
+            std::fs::write(folder.join("nginx.conf"), file).unwrap();
+            let mut command = Command::new("taskset");
+            command.args(["-c", core, "nginx", "-e", "stderr", "-c", "nginx.conf", "-p"]).arg(folder);
+            command
+        })
+        .await
     }
 
     /// Answers every request with the same `bytes` bytes: the ceiling for any axum server.

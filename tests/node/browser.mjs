@@ -12,9 +12,9 @@ const FLAGS = [
   "--disable-sync",
 ];
 
-export function launch() {
+export function launch(flags = []) {
   const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = candidates.find((path) => existsSync(path));
   if (!executablePath) throw new Error("chromium is not on PATH; ./dev test installs it");
-  return chromium.launch({ executablePath, args: FLAGS });
+  return chromium.launch({ executablePath, args: [...FLAGS, ...flags] });
 }

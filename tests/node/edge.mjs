@@ -8,9 +8,18 @@ import { unstable_readConfig } from "wrangler";
 const root = join(import.meta.dirname, "../..");
 const build = join(root, "edge-worker/build");
 const config = unstable_readConfig({ config: join(root, "wrangler.toml") });
-const { assets, variables, limit, cacheFolder, outbound } = JSON.parse(process.argv[2]);
+const { assets, variables, limit, budgetLimit, isFaulty, cacheFolder, outbound } = JSON.parse(process.argv[2]);
 const wasm = readdirSync(build).filter((name) => name.endsWith(".wasm"));
-const [limiter] = config.ratelimits;
+const [limiter, budget] = config.ratelimits;
+const bound = ({ name, namespace_id, simple }, limit) => ({ [name]: { namespace_id, simple: { ...simple, limit } } });
+
+// Stands before the Worker, and spoils a call that it makes for every challenge.
+const FAULTY = `import worker from "./index.js";
+  Object.defineProperty(Request.prototype, "method", { get() {
+    if (this.headers.has("fault")) throw new Error("a fault");
+    return "GET";
+  } });
+  export default worker;`;
 
 // Hands a request that leaves the Worker to the server at `outbound`, and its answer back.
 function sendOut(incoming, answer) {
@@ -26,7 +35,11 @@ const miniflare = new Miniflare(
     port: 0,
     compatibilityDate: config.compatibility_date,
     modulesRoot: build,
-    modules: [{ type: "ESModule", path: config.main }, ...wasm.map((name) => ({ type: "CompiledWasm", path: join(build, name) }))],
+    modules: [
+      ...(isFaulty ? [{ type: "ESModule", path: join(build, "faulty.js"), contents: FAULTY }] : []),
+      { type: "ESModule", path: config.main },
+      ...wasm.map((name) => ({ type: "CompiledWasm", path: join(build, name) })),
+    ],
     bindings: variables,
     assets: {
       directory: assets,
@@ -34,7 +47,7 @@ const miniflare = new Miniflare(
       routerConfig: { has_user_worker: true, invoke_user_worker_ahead_of_assets: config.assets.run_worker_first },
       assetConfig: { html_handling: config.assets.html_handling, not_found_handling: config.assets.not_found_handling },
     },
-    ratelimits: limit ? { [limiter.name]: { namespace_id: limiter.namespace_id, simple: { ...limiter.simple, limit } } } : {},
+    ratelimits: { ...(limit && bound(limiter, limit)), ...bound(budget, budgetLimit ?? budget.simple.limit) },
     outboundService: outbound ? { node: sendOut } : undefined,
     resourcePersistencePath: cacheFolder ?? undefined,
   }),

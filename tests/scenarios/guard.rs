@@ -1,13 +1,13 @@
-//! The gate in front of somebody else's site, as a Worker and behind nginx.
+//! The gate in front of somebody else's site, with an export: as a Worker, as a proxy and behind nginx.
 
 use std::net::SocketAddr;
 
-use facetgate_tests::servers::Nginx;
+use facetgate_tests::servers::{Behind, Front};
 use facetgate_tests::{Client, EdgeOptions, Relay, Reply, Shop, Site, eventually};
 use reqwest::Method;
 use serde_json::json;
 
-use crate::small;
+use crate::{challenge, small};
 
 const CONFIG: &str = r#"
 max_filters = 3
@@ -54,8 +54,20 @@ async fn assert_turns_dead_urls_away(gate: &Client, shop: &Shop) {
     for (target, verdict, status) in dead() {
         let reply = gate.get(&target).await;
         assert_eq!((reply.status, reply.verdict(), reply.header("cache-control")), (status, verdict, "no-store"));
+        assert!(reply.text().contains("<form method=\"post\""), "{target}");
     }
     assert_eq!(shop.take_arrivals().len(), 0);
+}
+
+async fn assert_lets_people_through(gate: &Client, shop: &Shop) {
+    let holder = gate.with("cookie", &challenge::earn_pass(gate, TOO_DEEP).await);
+    for person in [holder, gate.with("sec-fetch-site", "same-origin")] {
+        for (target, verdict, status) in dead() {
+            let reply = person.get(&target).await;
+            assert_eq!((reply.status, reply.verdict()), (if status == 414 { 414 } else { 200 }, verdict));
+        }
+        assert_eq!(shop.take_arrivals().len(), 3);
+    }
 }
 
 /// Asserts that the request arrives as it was sent, and that the answer is the shop's own. Returns the verdict.
@@ -109,15 +121,30 @@ async fn a_worker_with_only_its_asset_guards_the_site_at_its_own_address() {
     let options = EdgeOptions { dictionary, outbound: Some(shop.address), limit: Some(1), ..EdgeOptions::default() };
     let edge = options.with("ORIGIN_SECRET", "ours").start().await;
     assert_turns_dead_urls_away(&edge, &shop).await;
+    assert_lets_people_through(&edge, &shop).await;
     assert_passes_all_else(&edge, &shop).await;
+}
+
+#[tokio::test]
+async fn the_proxy_guards_the_site_and_in_shadow_mode_only_reports() {
+    let shop = Shop::start().await;
+    let site = site("enforce").set("guard.upstream", shop.url()).set("edge.secret", "ours");
+    let proxy = site.serve().await;
+    assert_turns_dead_urls_away(&proxy, &shop).await;
+    assert_lets_people_through(&proxy, &shop).await;
+    assert_passes_all_else(&proxy.with("facetgate-secret", "ours"), &shop).await;
+
+    let shadow = site.serve_with(&[("guard.mode", "shadow")]).await;
+    assert_only_reports(&shadow, &shop).await;
+    assert!(!shadow.process.log().contains("filter_"));
 }
 
 #[tokio::test]
 async fn in_shadow_mode_the_worker_only_reports() {
     let shop = Shop::start().await;
-    let mut edge = worker(site("shadow").dictionary(), &shop).start().await;
+    let edge = worker(site("shadow").dictionary(), &shop).start().await;
     assert_only_reports(&edge, &shop).await;
-    edge.process.line_with(&format!("empty {EMPTY}")).await;
+    assert!(!edge.process.log().contains("filter_"));
 }
 
 #[tokio::test]
@@ -214,28 +241,30 @@ async fn a_path_passes_however_the_url_or_the_configuration_spells_it() {
     }
 }
 
-async fn nginx(origin: SocketAddr, shop: &Shop) -> (Nginx, Client) {
-    let nginx = Nginx::guard(origin, shop.address).await;
-    let client = Client::new(format!("http://{}", nginx.address));
-    (nginx, client)
+async fn nginx(origin: SocketAddr, shop: &Shop) -> Front {
+    let front =
+        Front::of("deploy/nginx-guard.conf", Behind { facetgate: origin, admin: origin, site: shop.address }).await;
+    shop.take_arrivals();
+    front
 }
 
 #[tokio::test]
 async fn nginx_guards_the_site_as_the_origin_says() {
     let (shop, site) = (Shop::start().await, site("enforce"));
     let origin = site.serve().await;
-    let (_nginx, gate) = nginx(origin.address(), &shop).await;
+    let gate = nginx(origin.address(), &shop).await;
     assert_turns_dead_urls_away(&gate, &shop).await;
+    assert_lets_people_through(&gate, &shop).await;
     assert_passes_all_else(&gate, &shop).await;
 
     let old = site.serve_with(&[("guard.max_age_hours", "0")]).await;
-    let (_nginx, gate) = nginx(old.address(), &shop).await;
+    let gate = nginx(old.address(), &shop).await;
     assert_enforces_only_the_caps(&gate, &shop).await;
 
-    let mut shadow = site.serve_with(&[("guard.mode", "shadow")]).await;
-    let (_nginx, gate) = nginx(shadow.address(), &shop).await;
+    let shadow = site.serve_with(&[("guard.mode", "shadow")]).await;
+    let gate = nginx(shadow.address(), &shop).await;
     assert_only_reports(&gate, &shop).await;
-    shadow.process.line_with(EMPTY).await;
+    assert_eq!(shadow.metric("verdicts_total", &["verdict=\"empty\""]).await, 1.0);
 }
 
 #[tokio::test]
@@ -244,11 +273,11 @@ async fn nginx_lets_everything_through_without_a_verdict() {
     // A guard with a secret that nginx lacks, then origins that answer 403 and 404 since they are no guards.
     for site in [site("enforce").set("edge.secret", "ours"), small::site().set("edge.secret", "ours"), small::site()] {
         let origin = site.serve().await;
-        let (_nginx, gate) = nginx(origin.address(), &shop).await;
+        let gate = nginx(origin.address(), &shop).await;
         passed(&gate, &shop, Method::GET, EMPTY).await;
     }
     let origin = Relay::to(shop.address).await;
-    let (_nginx, gate) = nginx(origin.address, &shop).await;
+    let gate = nginx(origin.address, &shop).await;
     for fail in [Relay::hang, Relay::cut] {
         fail(&origin);
         passed(&gate, &shop, Method::GET, EMPTY).await;
@@ -266,7 +295,7 @@ async fn forward_auth_answers_with_the_page_that_the_visitor_gets() {
     for (target, verdict, status) in dead() {
         let reply = check("GET", &target).await;
         assert_eq!((reply.status, reply.verdict()), (status, verdict));
-        assert!(reply.text().contains("Clear the filters"));
+        assert!(reply.text().contains("<form method=\"post\""));
         assert_eq!(check("POST", &target).await.status, 204);
     }
     assert_eq!(check("GET", "/shop/?filter_color=red").await.status, 204);
@@ -279,7 +308,7 @@ fn the_commands_know_a_guard() {
     assert!(site.run(&["explain", EMPTY]).ok().starts_with("empty "));
     assert!(site.run(&["explain", "/en/catalog"]).ok().starts_with("pass "));
     assert!(site.import(&[json!({ "id": "a7" })]).ok().contains("Guarding in shadow mode with 7 items"));
-    assert_eq!(site.run(&["worker-vars", "--deploy"]).ok(), "GUARD=true\n");
+    assert!(site.run(&["worker-vars", "--deploy"]).ok().starts_with("GUARD=true\nPASS_KEY="));
     assert!(site.run(&["worker-vars"]).ok().contains("SITE_URL=https://example.com\n"));
     assert!(site.set("guard.max_age_hours", 0).run(&["explain", EMPTY]).ok().starts_with("pass "));
 }

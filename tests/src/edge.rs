@@ -15,6 +15,10 @@ pub struct EdgeOptions {
     pub variables: Vec<(&'static str, String)>,
     /// Requests a minute for each client; no `LIMITER` is bound without it.
     pub limit: Option<u32>,
+    /// In place of the `BUDGET` limiter's limit in `wrangler.toml`.
+    pub budget_limit: Option<u32>,
+    /// Makes the Worker throw on a request that has a `fault` header.
+    pub is_faulty: bool,
     /// Keeps the data centre's cache here, so that another Worker finds it.
     pub cache_folder: Option<std::path::PathBuf>,
     /// Gets every request that leaves the Worker, whatever its URL.
@@ -38,7 +42,7 @@ impl EdgeOptions {
         }
         let variables: serde_json::Map<_, _> =
             self.variables.iter().map(|(name, value)| (name.to_string(), json!(value))).collect();
-        let options = json!({ "assets": assets.path(), "variables": variables, "limit": self.limit, "cacheFolder": self.cache_folder, "outbound": self.outbound });
+        let options = json!({ "assets": assets.path(), "variables": variables, "limit": self.limit, "budgetLimit": self.budget_limit, "isFaulty": self.is_faulty, "cacheFolder": self.cache_folder, "outbound": self.outbound });
         let mut process =
             Process::start(Command::new("node").arg(repository().join("tests/node/edge.mjs")).arg(options.to_string()));
         let client = Client::new(process.line_with("http://127.0.0.1").await.trim().trim_end_matches('/'));

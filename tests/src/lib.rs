@@ -5,6 +5,7 @@
 mod balancer;
 mod client;
 mod edge;
+mod filter_shop;
 mod fleet;
 pub mod model;
 mod node;
@@ -24,6 +25,7 @@ use std::time::{Duration, Instant};
 pub use balancer::{Balancer, Behaviour};
 pub use client::{Client, Reply, escape};
 pub use edge::{Edge, EdgeOptions};
+pub use filter_shop::FilterShop;
 pub use fleet::{BACKENDS, Fleet};
 pub use node::run_node;
 pub use origin::{Origin, TOKEN};

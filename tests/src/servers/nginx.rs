@@ -1,4 +1,4 @@
-//! nginx, as a balancer, as a guard, or as a TLS front that asks for credentials.
+//! nginx, as a balancer, or as a TLS front that asks for credentials.
 
 use std::net::SocketAddr;
 
@@ -29,18 +29,9 @@ impl Nginx {
         Self::launch(CERTIFICATES, &[backend], "ssl", &settings).await
     }
 
-    /// `deploy/nginx-guard.conf`, with other addresses, and the patience that a loaded machine needs.
-    pub async fn guard(origin: SocketAddr, site: SocketAddr) -> Self {
-        let example = std::fs::read_to_string(crate::repository().join("deploy/nginx-guard.conf")).unwrap();
-        let example =
-            example.replace("127.0.0.1:8080", &origin.to_string()).replace("127.0.0.1:3000", &site.to_string());
-        Self::run("", |port| example.replace("listen 80", &format!("listen 127.0.0.1:{port}")).replace("500ms", "3s"))
-            .await
-    }
-
     async fn launch(setup: &str, backends: &[SocketAddr], listener: &str, settings: &str) -> Self {
         let backends: String = backends.iter().map(|address| format!("server {address} max_fails=0;")).collect();
-        Self::run(setup, |port| {
+        let (server, address) = Self::with_http_block(setup, |port| {
             format!(
                 "upstream backends {{ {backends} keepalive 32; keepalive_timeout 2s; }}
                 server {{
@@ -52,15 +43,16 @@ impl Nginx {
                 }}"
             )
         })
-        .await
+        .await;
+        Self { address, server }
     }
 
     /// `servers` writes the rest of the `http` block for a port.
-    async fn run(setup: &str, servers: impl Fn(u16) -> String) -> Self {
+    pub(super) async fn with_http_block(setup: &str, servers: impl Fn(u16) -> String) -> (Server, SocketAddr) {
         let folders =
             ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path {name};"));
         let folders = folders.concat();
-        let (server, address) = Server::on_free_port(async |port| {
+        Server::on_free_port(async |port| {
             let file = format!(
                 "daemon off; pid nginx.pid; error_log stderr notice; events {{ worker_connections 1000; }}
                 http {{ access_log off; client_max_body_size 0; large_client_header_buffers 4 32k; {folders} {} }}",
@@ -69,8 +61,7 @@ impl Nginx {
             let script = format!("{setup}\nexec nginx -e stderr -p \"$PWD\" -c nginx.conf");
             Server::start(&script, "TERM", &[("nginx.conf", &file)], "start worker process").await
         })
-        .await;
-        Self { address, server }
+        .await
     }
 
     /// The PEM of the authority behind a TLS front's certificate.
