@@ -80,12 +80,16 @@ impl App {
         self.claim_site().await?;
         self.follower.catch_up().await.context("cannot load the catalog")?;
         let snapshot = self.follower.snapshot();
-        if !snapshot.has_had_items && self.config.guard.is_none() {
+        if !snapshot.items.has_had_any && self.config.guard.is_none() {
             tracing::warn!(
                 "the database has never had an item, so no page is a 404 yet; import some, or check `store.url`"
             );
         }
-        self.site.cards.warm(&snapshot, snapshot.slots_by_id().to_vec()).await.context("cannot load the cards")?;
+        self.site
+            .cards
+            .warm(&snapshot, snapshot.items.slots_by_id().to_vec())
+            .await
+            .context("cannot load the cards")?;
         tokio::task::spawn_blocking(move || _ = snapshot.values.labels());
         // An import may hold the write lock for minutes; `keep_rules` then finishes this.
         let asserted = matches!(timeout(PATIENCE, self.follower.assert_rules()).await, Ok(Ok(())));
@@ -111,7 +115,7 @@ impl App {
         let (cards, snapshot) = (self.site.cards.clone(), self.follower.snapshot());
         if !changed.is_empty() {
             // If this fails, the first request for each card loads it.
-            tokio::spawn(async move { cards.warm(&snapshot, Vec::from_iter(changed & &**snapshot.live)).await });
+            tokio::spawn(async move { cards.warm(&snapshot, Vec::from_iter(changed & &**snapshot.items.live)).await });
         }
         Ok(())
     }
@@ -160,7 +164,7 @@ impl App {
     async fn keep_flushing(&self) {
         // A poll early, so that a count shows within two intervals even when the interval is a second.
         let interval = Duration::from_secs(self.config.counters.flush_seconds.into()) - POLL_INTERVAL;
-        self.catalog.counters.keep_flushing(interval, || self.follower.snapshot().site.clone()).await;
+        self.catalog.counters.keep_flushing(interval, || self.follower.snapshot().identity.site.clone()).await;
     }
 
     /// Makes sure that a copy of the database does not use the original's Redis keys or search index.
@@ -210,7 +214,7 @@ impl App {
         let (view, metrics) = (self.follower.view(), &self.metrics);
         self.site.measure();
         metrics.items.set(view.snapshot.total() as i64);
-        metrics.revision.set(view.snapshot.head.revision);
+        metrics.revision.set(view.snapshot.head.revision.0);
         metrics.follow_lag.set(view.confirmed_at.map_or(0.0, |at| at.elapsed().as_secs_f64()));
         metrics.sync_lag.set(if self.leader.is_some() { view.indexed_at.elapsed().as_secs_f64() } else { 0.0 });
         metrics.flush_lag.set(self.catalog.counters.flush_lag().as_secs_f64());

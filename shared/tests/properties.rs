@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use facetgate_shared::dictionary::{
     Compiled, Contents, DecodeError, Dictionary, Items, Names, Notice, RoaringBitmap, ValueNames,
 };
-use facetgate_shared::route::{Choice, Format, Listing, Page, Route, Selection, Sort, ValueId, parse};
+use facetgate_shared::route::{Choice, Format, Listing, Page, Route, Selection, Sort, ValueId};
 use facetgate_shared::rules::{FacetRule, Rules};
 use facetgate_shared::verdict::{Ruling, Verdict, judge};
 use proptest::collection::{btree_map, btree_set, vec};
@@ -143,24 +143,7 @@ prop_compose! {
     }
 }
 
-/// A route, but for the order of its values, which takes the names.
-#[derive(Debug, Clone)]
-struct Wish(Route, BTreeSet<ValueId>);
-
-impl Wish {
-    fn route(&self, names: &Names) -> Route {
-        let mut route = self.0.clone();
-        if let Page::Listing(listing) = &mut route.page {
-            listing.selection = Selection::new(
-                self.1.iter().map(|&value| Choice { facet: value as usize % 3, value }).collect(),
-                names,
-            );
-        }
-        route
-    }
-}
-
-fn any_wish() -> impl Strategy<Value = Wish> {
+fn any_route() -> impl Strategy<Value = Route> {
     let text = prop_oneof![3 => Just(String::new()), 1 => "[a-z&=+%#é]\\PC{0,6}"];
     let listing = (
         text,
@@ -170,8 +153,16 @@ fn any_wish() -> impl Strategy<Value = Wish> {
     let listing =
         listing.prop_map(|(text, sort, page)| Page::Listing(Listing { text, sort, page, ..Listing::default() }));
     let page = prop_oneof![4 => listing, 1 => any_id().prop_map(Page::Item)];
-    (select(&[Format::Html, Format::Json][..]), 0..2_usize, page, btree_set(0..VALUES, 0..4))
-        .prop_map(|(format, language, page, values)| Wish(Route { format, language, page }, values))
+    (select(&[Format::Html, Format::Json][..]), 0..2_usize, page, btree_set(0..VALUES, 0..4)).prop_map(
+        |(format, language, mut page, values)| {
+            if let Page::Listing(listing) = &mut page {
+                listing.selection = Selection::new(
+                    values.into_iter().map(|value| Choice { facet: value as usize % 3, value }).collect(),
+                );
+            }
+            Route { format, language, page }
+        },
+    )
 }
 
 /// Pieces of real URLs and of broken ones, in any order.
@@ -236,20 +227,20 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn every_printed_url_parses_back_to_its_route(catalog in any_catalog(), wishes in vec(any_wish(), 20)) {
+    fn every_printed_url_parses_back_to_its_route(catalog in any_catalog(), routes in vec(any_route(), 20)) {
         let dictionary = catalog.dictionary();
-        for route in wishes.iter().map(|wish| wish.route(dictionary.names())) {
-            let url = route.url(dictionary.names());
-            let parsed = parse(&url, dictionary.names());
+        for route in routes {
+            let url = dictionary.names().urls().url(&route);
+            let parsed = dictionary.names().urls().parse(&url);
             prop_assert_eq!((parsed.route, parsed.fault, parsed.canonical), (route, None, true), "{}", url);
         }
     }
 
     #[test]
-    fn judge_equals_a_loop_over_the_items(catalog in any_catalog(), wishes in vec(any_wish(), 20)) {
+    fn judge_equals_a_loop_over_the_items(catalog in any_catalog(), routes in vec(any_route(), 20)) {
         let dictionary = catalog.dictionary();
-        for route in wishes.iter().map(|wish| wish.route(dictionary.names())) {
-            prop_assert_eq!(judge(&dictionary, &route.url(dictionary.names())).verdict(), catalog.verdict(&route.page), "{:?}", route);
+        for route in routes {
+            prop_assert_eq!(judge(&dictionary, &dictionary.names().urls().url(&route)).verdict(), catalog.verdict(&route.page), "{:?}", route);
         }
     }
 
@@ -271,13 +262,13 @@ proptest! {
     }
 
     #[test]
-    fn a_trimmed_dictionary_says_the_same_or_nothing(catalog in any_catalog(), share in 0.0..1.0, wishes in vec(any_wish(), 20), targets in vec(any_target(), 20)) {
+    fn a_trimmed_dictionary_says_the_same_or_nothing(catalog in any_catalog(), share in 0.0..1.0, routes in vec(any_route(), 20), targets in vec(any_target(), 20)) {
         let (whole, smallest, largest) = (catalog.dictionary(), catalog.file(0).len(), catalog.file(usize::MAX).len());
         let budget = smallest + ((largest - smallest) as f64 * share) as usize;
         let file = catalog.file(budget);
         prop_assert!(file.len() <= budget);
         let trimmed = Compiled::decode(file).unwrap();
-        for target in wishes.iter().map(|wish| wish.route(whole.names()).url(whole.names())).chain(targets) {
+        for target in routes.iter().map(|route| whole.names().urls().url(route)).chain(targets) {
             let ruling = judge(&trimmed, &target);
             prop_assert!(matches!(ruling, Ruling::Undecided { .. }) || ruling == judge(&whole, &target), "{target}");
         }

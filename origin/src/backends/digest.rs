@@ -2,10 +2,12 @@
 //!
 //! `std::hash::Hash` may change with the compiler or the platform, so the bytes that go in are spelled out here.
 
+use std::fmt;
+
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// Each part is hashed with the digest so far as its seed. XXH3's streaming state is slow to set up for a few words.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Digest(u64);
 
 impl Digest {
@@ -32,7 +34,18 @@ impl Digest {
         texts.fold(counted, |digest, text| digest.text(text.as_ref()))
     }
 
-    pub fn finish(self) -> u64 {
+    pub fn with(self, other: Self) -> Self {
+        self.number(other.0)
+    }
+
+    pub fn to_u64(self) -> u64 {
         self.0
+    }
+}
+
+/// Sixteen hex digits.
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
     }
 }

@@ -15,9 +15,9 @@ pub use changes::{
 };
 use counters::Counters;
 pub use export::write_line;
-use model::Vocabulary;
+use model::{Stamp, Vocabulary};
 use parking_lot::Mutex;
-use store::{Stamp, Store};
+use store::Store;
 
 use crate::config::Config;
 

@@ -154,7 +154,7 @@ async fn reindex(config: &Path) -> Result<()> {
         app.claim_site().await?;
         app.follower.catch_up().await?;
         leader.reindex().await.context("the live index is unchanged; check `search.url` and the server's log")?;
-        println!("Indexed {} items.", app.follower.snapshot().live.len());
+        println!("Indexed {} items.", app.follower.snapshot().items.live.len());
         Ok(())
     })
     .await

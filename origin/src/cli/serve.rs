@@ -37,7 +37,7 @@ pub async fn run(config: Config) -> Result<()> {
     let listener = bind(app.config.server.listen, "server.listen")?;
     tracing::info!(
         "serving {} items on http://{} (admin: http://{admin_address}), ready in {:.2?}",
-        app.follower.snapshot().live.len(),
+        app.follower.snapshot().items.live.len(),
         listener.local_addr()?,
         started.elapsed()
     );

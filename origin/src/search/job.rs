@@ -1,17 +1,18 @@
-//! One query that is not in the cache: on the search server, or failing that, on the embedded engine.
+//! Carrying out the plan for a query that is not in the cache.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{LanguageId, Lexicon, Listing, ValueId};
+use facetgate_shared::route::ValueId;
 
-use super::{Class, Finder, Search, embedded};
+use super::elastic::Elastic;
+use super::plan::{Plan, Thread};
+use super::{Class, Hits, NO_ANSWER, Prepared, Query, Search, embedded};
 use crate::backends::cache::Loader;
 use crate::backends::{Cause, Unavailable};
 use crate::index::snapshot::Snapshot;
-use crate::index::text::Query;
-use crate::search::{Hits, Question};
+use crate::index::text::TextQuery;
 
 /// For the search server, where the snapshot can answer in its place.
 const SHORT_DEADLINE: Duration = Duration::from_millis(500);
@@ -28,12 +29,11 @@ pub(super) struct Job(pub Arc<Task>);
 pub(super) struct Task {
     pub search: Arc<Search>,
     pub snapshot: Arc<Snapshot>,
-    pub listing: Listing,
-    pub language: LanguageId,
-    pub finder: Option<Finder>,
-    pub on_server: bool,
-    /// Needs no thread. In a flood, waiting for one would take far longer than the work.
-    pub quick: bool,
+    pub query: Query,
+    /// The query's text, analysed.
+    pub text: Option<TextQuery>,
+    pub class: Class,
+    pub plan: Plan,
 }
 
 impl Loader<Hits> for Job {
@@ -44,42 +44,41 @@ impl Loader<Hits> for Job {
 
 impl Job {
     pub async fn run(&self) -> Result<Hits, Unavailable> {
-        let Task { search, snapshot, listing, .. } = &*self.0;
-        let has_text = !listing.text.is_empty();
-        if let Some(elastic) = search.elastic.as_ref().filter(|_| self.0.on_server) {
-            let has_fallback = !has_text || snapshot.text.is_some();
-            let (text, only) = if has_text { self.compute(Task::words).await? } else { (None, None) };
-            let question = self.0.question(text.as_ref(), only.as_deref());
-            search.elastic_queries.inc();
-            match elastic.answer(snapshot, &question, if has_fallback { SHORT_DEADLINE } else { LONG_DEADLINE }).await {
+        let Task { search, snapshot, query, text, plan, .. } = &*self.0;
+        let thread = match (*plan, &search.elastic) {
+            (Plan::Embedded(thread), _) => thread,
+            (Plan::ServerOrEmbedded(thread), Some(elastic)) => match self.ask(elastic, SHORT_DEADLINE).await? {
                 // Another total than the snapshot's means that the index is ahead of it, or damaged.
-                Ok(hits) if has_text || Some(hits.total) == snapshot.count(&listing.selection) => return Ok(hits),
-                Err(unavailable) if !has_fallback => return Err(unavailable),
-                _ => {}
+                Ok(hits) if text.is_some() || Some(hits.total) == snapshot.count(&query.filters) => return Ok(hits),
+                _ => thread,
+            },
+            (Plan::ServerAlone | Plan::LaggingServer, Some(elastic)) => {
+                return self.ask(elastic, LONG_DEADLINE).await?;
             }
-        }
+            _ => return Err(NO_ANSWER),
+        };
         search.embedded_queries.inc();
-        self.compute(|task| {
-            let (text, only) = task.words();
-            embedded::answer(&task.snapshot, &task.question(text.as_ref(), only.as_deref()))
-        })
-        .await
+        let answer = |task: &Task| embedded::answer(&task.snapshot, &task.prepared(task.found_values().as_deref()));
+        match thread {
+            Thread::Callers => Ok(answer(&self.0)),
+            Thread::Blocking => self.on_blocking_thread(answer).await,
+        }
     }
 
-    /// Runs `work` on a blocking thread, once its class has a turn there.
-    async fn compute<T: Send + 'static>(&self, work: fn(&Task) -> T) -> Result<T, Unavailable> {
-        if self.0.quick {
-            return Ok(work(&self.0));
-        }
+    /// The outer error is this instance's overload, and the inner one the server's failure.
+    async fn ask(&self, elastic: &Elastic, limit: Duration) -> Result<Result<Hits, Unavailable>, Unavailable> {
+        let task = &self.0;
+        let found = if task.query.has_words() { self.on_blocking_thread(Task::found_values).await? } else { None };
+        task.search.elastic_queries.inc();
+        Ok(elastic.answer(&task.snapshot, &task.prepared(found.as_deref()), limit).await)
+    }
+
+    /// Waits until the query's class has a turn there.
+    async fn on_blocking_thread<T: Send + 'static>(&self, work: fn(&Task) -> T) -> Result<T, Unavailable> {
         let task = self.0.clone();
         let busy = Unavailable { backend: "embedded search", cause: Cause::Busy };
-        let class = Class::of(
-            &task.listing,
-            task.finder.as_ref(),
-            task.listing.has_indexable_shape(task.snapshot.names().rules()),
-        );
-        let turns = &task.search.turns[class as usize];
-        let limit = if class == Class::Indexable { INDEXABLE_QUEUE_LIMIT } else { QUEUE_LIMIT };
+        let turns = &task.search.turns[task.class as usize];
+        let limit = if task.class == Class::Indexable { INDEXABLE_QUEUE_LIMIT } else { QUEUE_LIMIT };
         let turn = tokio::time::timeout(limit, turns.clone().acquire_owned()).await.map_err(|_| busy)?;
         let run = move || {
             let _turn = turn;
@@ -90,20 +89,16 @@ impl Job {
 }
 
 impl Task {
-    /// The search text as a query, and the values that the finder's text matches.
-    fn words(&self) -> (Option<Query>, Option<Vec<ValueId>>) {
+    /// The values that the finder's text matches. For any query with words, this builds the index of labels.
+    fn found_values(&self) -> Option<Vec<ValueId>> {
         let values = &self.snapshot.values;
-        if self.listing.text.is_empty() && self.finder.is_none() {
-            return (None, None);
+        if self.query.has_words() {
+            values.labels();
         }
-        // Built here if need be, on a thread that may block.
-        values.labels();
-        let found = self.finder.as_ref().map(|finder| embedded::find_values(values, finder, self.language));
-        ((!self.listing.text.is_empty()).then(|| values.analyzer.query(&self.listing.text, self.language)), found)
+        self.query.finder.as_ref().map(|finder| embedded::find_values(values, finder, self.query.language))
     }
 
-    fn question<'a>(&'a self, text: Option<&'a Query>, only: Option<&'a [ValueId]>) -> Question<'a> {
-        let only = self.finder.as_ref().zip(only).map(|(finder, values)| (finder.facet, values));
-        self.search.question(&self.snapshot, &self.listing, text, only)
+    fn prepared<'a>(&'a self, found_values: Option<&'a [ValueId]>) -> Prepared<'a> {
+        Prepared::new(&self.snapshot, &self.query, self.text.as_ref(), found_values)
     }
 }

@@ -1,42 +1,34 @@
-//! From a listing to its hits, on either engine.
+//! From a [`Query`] to its hits, on either engine.
 
 pub mod elastic;
 mod embedded;
 mod hits;
 mod job;
+mod plan;
+mod query;
 
 use std::sync::Arc;
 
+use elastic::{Elastic, WINDOW};
 pub use embedded::{featured_worth, slots_of};
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{FacetId, LanguageId, Lexicon, Listing, Sort, ValueId};
-pub use hits::{Hits, Question, Tally};
+use facetgate_shared::verdict::Verdict;
+use hits::Prepared;
+pub use hits::{FacetCounts, Hits};
 use job::{Job, Task};
+use plan::{Engines, LocalText, Need, Plan, ServerIndex, Thread, plan};
 use prometheus_client::metrics::counter::Counter;
+pub use query::{Finder, Query};
 use tokio::sync::Semaphore;
 
 use crate::backends::cache::{Cache, Sharing};
-use crate::backends::digest::Digest;
 use crate::backends::metrics::Metrics;
 use crate::backends::redis::Redis;
 use crate::backends::{Cause, Unavailable};
 use crate::config::{Config, Engine};
-use crate::index::follow::Marker;
-use crate::index::snapshot::Snapshot;
-use crate::index::text::Query;
-use elastic::{Elastic, WINDOW};
+use crate::index::follow::View;
 
-/// Up to this many items, a listing takes well under a millisecond: too little to cache or to hand to a thread.
-const SMALL_CATALOG: u64 = 20_000;
-/// So does a search of up to this many words.
-const FEW_WORDS: usize = 3;
-
-/// Narrows one facet's list to the values whose label matches a text.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Finder {
-    pub facet: FacetId,
-    pub text: String,
-}
+const NO_ANSWER: Unavailable = Unavailable { backend: "search", cause: Cause::Error };
 
 /// What a request costs and how much it matters. Under overload the first goes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,11 +41,11 @@ pub enum Class {
 impl Class {
     pub const ALL: [Self; 3] = [Self::Search, Self::Usable, Self::Indexable];
 
-    pub fn of(listing: &Listing, finder: Option<&Finder>, indexable: bool) -> Self {
-        match (listing.text.is_empty() && finder.is_none(), indexable) {
-            (false, _) => Self::Search,
-            (true, false) => Self::Usable,
-            (true, true) => Self::Indexable,
+    pub fn of(has_words: bool, verdict: Verdict) -> Self {
+        match (has_words, verdict) {
+            (true, _) => Self::Search,
+            (false, Verdict::Indexable) => Self::Indexable,
+            (false, _) => Self::Usable,
         }
     }
 
@@ -73,7 +65,6 @@ pub struct Found {
 }
 
 pub struct Search {
-    show: Vec<usize>,
     elastic: Option<Arc<Elastic>>,
     browse: Engine,
     redis: Option<Arc<Redis>>,
@@ -95,7 +86,6 @@ impl Search {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let bytes = config.cache.result_bytes();
         Arc::new(Self {
-            show: config.facets.iter().map(|facet| facet.show).collect(),
             elastic,
             browse: config.search.browse,
             redis,
@@ -111,79 +101,56 @@ impl Search {
         self.results.measure();
     }
 
-    /// `indexed` is what the search server holds, if it has an index yet.
-    pub async fn find(
-        self: &Arc<Self>,
-        snapshot: &Arc<Snapshot>,
-        indexed: Option<Marker>,
-        listing: &Listing,
-        language: LanguageId,
-        finder: Option<&Finder>,
-    ) -> Result<Found, Unavailable> {
-        let has_text = !listing.text.is_empty();
-        let needs_server = has_text && snapshot.text.is_none();
-        let within_window = listing.page * u64::from(snapshot.names().rules().page_size) <= WINDOW;
-        let prefers_server = finder.is_none() && (has_text || (self.browse == Engine::Elasticsearch && within_window));
-        let indexed = indexed.filter(|marker| needs_server || (prefers_server && marker.vouches_for(snapshot)));
-        if needs_server && indexed.is_none() {
-            return Err(Unavailable { backend: "search", cause: Cause::Error });
-        }
-        let wordless = !has_text && finder.is_none();
-        let small = snapshot.total() <= SMALL_CATALOG;
-        if indexed.is_none() && finder.is_none() && small {
-            let text = has_text.then(|| snapshot.values.analyzer.query(&listing.text, language));
-            if text.as_ref().is_none_or(|text| text.words.len() <= FEW_WORDS && snapshot.values.has_label_index()) {
+    pub async fn find(self: &Arc<Self>, view: &View, query: Query, class: Class) -> Result<Found, Unavailable> {
+        let snapshot = &view.snapshot;
+        let text = (!query.text.is_empty()).then(|| snapshot.values.analyzer.query(&query.text, query.language));
+        let need = match (&query.finder, &text) {
+            (Some(_), _) => Need::Finder { has_text: text.is_some() },
+            (None, Some(text)) => Need::Search { words: text.words.len() },
+            (None, None) if query.window.end() > WINDOW => Need::DeepListing,
+            (None, None) => Need::Listing,
+        };
+        let plan = plan(need, self.engines(view));
+        let current = plan != Plan::LaggingServer;
+        let marker = match plan {
+            Plan::Unavailable => return Err(NO_ANSWER),
+            Plan::Embedded(Thread::Callers) => {
                 self.embedded_queries.inc();
-                let hits = embedded::answer(snapshot, &self.question(snapshot, listing, text.as_ref(), None));
-                return Ok(Found { hits: Arc::new(hits), current: true });
+                let hits = embedded::answer(snapshot, &Prepared::new(snapshot, &query, text.as_ref(), None));
+                return Ok(Found { hits: Arc::new(hits), current });
             }
-        }
+            Plan::Embedded(Thread::Blocking) => None,
+            Plan::ServerOrEmbedded(_) | Plan::ServerAlone | Plan::LaggingServer => view.indexed,
+        };
 
-        let current = indexed.is_none_or(|marker| marker.vouches_for(snapshot));
-        let job = Job(Arc::new(Task {
-            search: self.clone(),
-            snapshot: snapshot.clone(),
-            listing: listing.clone(),
-            language,
-            finder: finder.cloned(),
-            on_server: indexed.is_some(),
-            quick: wordless && small,
-        }));
+        let job = Job(Arc::new(Task { search: self.clone(), snapshot: snapshot.clone(), query, text, class, plan }));
         if !self.caching {
             return Ok(Found { hits: Arc::new(job.run().await?), current });
         }
-        // Without words a result is the same in every language, and is shared among instances.
-        let mut key = String::from("/");
-        listing.selection.push_path(&mut key, snapshot.names());
-        listing.push_query(&mut key);
-        if !wordless {
-            key = format!("{key}#{language}#{finder:?}");
-        }
-        let version = Digest::new().number(snapshot.version);
-        let version = match indexed {
-            Some(marker) => {
-                let shape = self.show.iter().map(|&show| show as u64).fold(version, Digest::number);
-                marker.add_to(shape).number(snapshot.names().rules().page_size).finish()
-            }
-            None => version.number(snapshot.head.count_sequence).finish(),
-        };
-        let redis = self.redis.as_ref().filter(|_| wordless && indexed.is_some());
-        let sharing = redis.map(|redis| Sharing { redis: redis.clone(), namespace: snapshot.namespace.clone() });
-        let entry = self.results.get(&[(key.into(), version)], sharing, job).await?.pop();
-        // Hits of another version are no stand-in: their slots may belong to other items now.
-        let hits = entry.filter(|entry| entry.version == version).and_then(|entry| entry.value);
-        Ok(Found { hits: hits.ok_or(Unavailable { backend: "search", cause: Cause::Error })?, current })
+        let content = snapshot.identity.content;
+        let digest =
+            marker.map_or_else(|| content.number(snapshot.head.count_sequence), |marker| marker.add_to(content));
+        // Only the server's listings are worth sharing: searches are too many, and the embedded engine is too fast.
+        let redis = self.redis.as_ref().filter(|_| marker.is_some() && !job.0.query.has_words());
+        let sharing =
+            redis.map(|redis| Sharing { redis: redis.clone(), namespace: snapshot.identity.namespace.clone() });
+        let cached = self.results.get(&[(job.0.query.cache_key().into(), digest)], sharing, job).await?.pop();
+        // Older hits cannot stand in: their slots may belong to other items now.
+        let hits = cached.filter(|cached| cached.digest == digest).and_then(|cached| cached.value);
+        Ok(Found { hits: hits.ok_or(NO_ANSWER)?, current })
     }
 
-    fn question<'a>(
-        &'a self,
-        snapshot: &'a Snapshot,
-        listing: &'a Listing,
-        text: Option<&'a Query>,
-        only: Option<(FacetId, &'a [ValueId])>,
-    ) -> Question<'a> {
-        let pins =
-            if text.is_none() && listing.sort == Sort::Featured { snapshot.pins(&listing.selection) } else { &[] };
-        Question { listing, text, show: &self.show, only, pins }
+    fn engines(&self, View { snapshot, indexed, .. }: &View) -> Engines {
+        let local_text = match snapshot.text {
+            None => LocalText::Absent,
+            Some(_) if snapshot.values.has_label_index() => LocalText::Ready,
+            Some(_) => LocalText::LabelsUnbuilt,
+        };
+        let server = match indexed {
+            None => ServerIndex::Absent,
+            Some(marker) if marker.vouches_for(snapshot) => ServerIndex::Current,
+            Some(_) => ServerIndex::Lagging,
+        };
+        Engines { items: snapshot.total(), local_text, server, browse: self.browse }
     }
 }

@@ -9,9 +9,10 @@ use tokio::time::Instant;
 
 use crate::backends::Unavailable;
 use crate::backends::cache::{Cache, Loader, Sharing};
+use crate::backends::digest::Digest;
 use crate::backends::metrics::Metrics;
 use crate::backends::redis::Redis;
-use crate::catalog::model::{Moment, Slot};
+use crate::catalog::model::{Moment, Slot, title_or_id};
 use crate::catalog::store::Store;
 use crate::config::Config;
 use crate::decode::Text;
@@ -40,6 +41,13 @@ pub struct Shown {
     #[serde(default)]
     pub fields: serde_json::Map<String, serde_json::Value>,
     pub published: Option<Moment>,
+}
+
+impl Shown {
+    /// The title for a reader of `language`; the id where there is none.
+    pub fn title_in(&self, language: &str, fallback: &str) -> &str {
+        title_or_id(self.title.as_ref(), &self.id, language, fallback)
+    }
 }
 
 impl Card {
@@ -72,32 +80,40 @@ impl Cards {
 
     /// One for each of `slots`; `None` for an item that was deleted a moment ago.
     pub async fn get(&self, snapshot: &Snapshot, slots: &[Slot]) -> Result<Vec<Option<Card>>, Unavailable> {
-        let wanted =
-            |&slot: &Slot| (snapshot.entries[slot].id.clone().unwrap_or_default(), snapshot.entries[slot].stamp as u64);
+        let wanted = |&slot: &Slot| {
+            (
+                snapshot.items.slots[slot].id.clone().unwrap_or_default(),
+                Digest::new().number(snapshot.items.slots[slot].stamp),
+            )
+        };
         let wanted: Vec<_> = slots.iter().map(wanted).collect();
-        let sharing =
-            self.redis.as_ref().map(|redis| Sharing { redis: redis.clone(), namespace: snapshot.namespace.clone() });
+        let sharing = self
+            .redis
+            .as_ref()
+            .map(|redis| Sharing { redis: redis.clone(), namespace: snapshot.identity.namespace.clone() });
         let entries = self.cache.get(&wanted, sharing, self.store.clone()).await?;
-        let cards = entries.into_iter().zip(&wanted).map(|(entry, (_, version))| {
-            Some(Card { current: entry.version == *version, refresh_at: entry.refresh_at, record: entry.value? })
+        let cards = entries.into_iter().zip(&wanted).map(|(entry, (_, digest))| {
+            Some(Card { current: entry.digest == *digest, refresh_at: entry.refresh_at, record: entry.value? })
         });
         Ok(cards.collect())
     }
 
     /// Loads as many of these cards as fit, most popular first, so that pages outlive the database.
     pub async fn warm(&self, snapshot: &Snapshot, mut slots: Vec<Slot>) -> anyhow::Result<()> {
-        slots.sort_unstable_by_key(|&slot| std::cmp::Reverse(snapshot.scores[slot]));
+        slots.sort_unstable_by_key(|&slot| std::cmp::Reverse(snapshot.ranking.scores[slot]));
         let mut room = self.cache.max_bytes() as usize;
         for batch in slots.chunks(WARM_BATCH) {
             for row in tokio::time::timeout(Duration::from_secs(10), self.store.items_in_slots(batch)).await?? {
-                let Some(id) =
-                    snapshot.entries[row.slot].id.clone().filter(|_| row.stamp == snapshot.entries[row.slot].stamp)
+                let Some(id) = snapshot.items.slots[row.slot]
+                    .id
+                    .clone()
+                    .filter(|_| row.stamp == snapshot.items.slots[row.slot].stamp)
                 else {
                     continue;
                 };
                 let Some(left) = room.checked_sub(Cache::weight(&id, Some(&row.record))) else { return Ok(()) };
                 room = left;
-                self.cache.put(id, row.stamp as u64, Arc::new(row.record));
+                self.cache.put(id, Digest::new().number(row.stamp), Arc::new(row.record));
             }
         }
         Ok(())

@@ -11,6 +11,7 @@ use super::Site;
 use crate::backends::Unavailable;
 use crate::catalog::model::Moment;
 use crate::index::follow::View;
+use crate::search::{Class, Query};
 
 #[derive(serde::Serialize, utoipa::ToSchema)]
 pub struct Explanation {
@@ -76,7 +77,9 @@ impl Site {
         let Route { page: Page::Listing(listing), language, .. } = &route else {
             return explain(verdict, "an item".into());
         };
-        let total = self.search.find(&view.snapshot, view.indexed, listing, *language, None).await?.hits.total;
+        let query = Query::of(listing, *language, rules);
+        let class = Class::of(query.has_words(), verdict);
+        let total = self.search.find(view, query, class).await?.hits.total;
         match location {
             _ if listing.page > rules.pages(total) => {
                 explain(Verdict::PastEnd, Fault::from(Reason::PastLastPage).to_string())

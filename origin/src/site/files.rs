@@ -11,6 +11,7 @@ use tokio::sync::Mutex;
 use tokio::task::block_in_place;
 
 use super::{Body, Encoding, Site, Visit};
+use crate::backends::digest::Digest;
 use crate::config::Config;
 use crate::index::snapshot::Snapshot;
 use crate::site::render::{Renderer, Sitemap, cover, robots};
@@ -18,13 +19,20 @@ use crate::site::render::{Renderer, Sitemap, cover, robots};
 /// Each is made on demand for the snapshot that asks, one request at a time.
 #[derive(Default)]
 pub(super) struct Files {
-    sitemap: Mutex<Option<(u64, Sitemap)>>,
-    dictionary: Mutex<Option<(u64, Bytes)>>,
+    sitemap: Mutex<Option<(Digest, Sitemap)>>,
+    dictionary: Mutex<Option<(Digest, Bytes)>>,
 }
 
 pub fn encode_dictionary(snapshot: &Snapshot, renderer: &Renderer, config: &Config) -> Vec<u8> {
-    let contents = Contents { dictionary: snapshot, fingerprint: snapshot.fingerprint, notices: &renderer.notices };
-    contents.encode(snapshot.slots_by_id().iter().map(|&slot| snapshot.id(slot)), config.edge.dictionary_kb * 1024)
+    let contents = Contents {
+        dictionary: snapshot,
+        fingerprint: snapshot.identity.dictionary.to_u64(),
+        notices: &renderer.notices,
+    };
+    contents.encode(
+        snapshot.items.slots_by_id().iter().map(|&slot| snapshot.items.id(slot)),
+        config.edge.dictionary_kb * 1024,
+    )
 }
 
 impl Site {
@@ -56,9 +64,9 @@ impl Site {
         }
         let mut made = self.files.sitemap.lock().await;
         let body = block_in_place(|| {
-            made.take_if(|(version, _)| *version != snapshot.version);
+            made.take_if(|(digest, _)| *digest != snapshot.identity.content);
             let (_, sitemap) =
-                made.get_or_insert_with(|| (snapshot.version, Sitemap::new(snapshot, &self.config.site.url)));
+                made.get_or_insert_with(|| (snapshot.identity.content, Sitemap::new(snapshot, &self.config.site.url)));
             let xml = part.map_or_else(|| Some(sitemap.index()), |part| sitemap.part(snapshot, part))?;
             Some(Body::new(
                 xml.into_bytes(),
@@ -71,9 +79,12 @@ impl Site {
 
     pub async fn dictionary(&self, snapshot: &Snapshot) -> Bytes {
         let mut made = self.files.dictionary.lock().await;
-        made.take_if(|(fingerprint, _)| *fingerprint != snapshot.fingerprint);
+        made.take_if(|(digest, _)| *digest != snapshot.identity.dictionary);
         let encode = || {
-            (snapshot.fingerprint, block_in_place(|| encode_dictionary(snapshot, &self.renderer, &self.config)).into())
+            (
+                snapshot.identity.dictionary,
+                block_in_place(|| encode_dictionary(snapshot, &self.renderer, &self.config)).into(),
+            )
         };
         made.get_or_insert_with(encode).1.clone()
     }

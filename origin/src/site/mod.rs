@@ -128,7 +128,7 @@ impl Site {
 
     /// `verdict` is `indexable` or `usable`.
     pub async fn page(&self, visit: Visit<'_>, route: &Route, verdict: Verdict, finder: Option<&Finder>) -> Answer {
-        let url = route.url(visit.view.snapshot.names());
+        let url = visit.view.snapshot.names().urls().url(route);
         self.hot.note(&url, visit.now);
         let cacheable = finder.is_none();
         if cacheable
@@ -138,7 +138,7 @@ impl Site {
             return Answer::Page { body, cached: true };
         }
         let class = match &route.page {
-            Page::Listing(listing) => Class::of(listing, finder, verdict == Verdict::Indexable),
+            Page::Listing(listing) => Class::of(!listing.text.is_empty() || finder.is_some(), verdict),
             Page::Item(_) => Class::Indexable,
         };
         let Some(_admitted) = self.admission.admit(class) else { return Answer::Unavailable };
@@ -162,8 +162,8 @@ impl Site {
 
     fn cached(&self, visit: Visit, url: &str) -> Option<Arc<Body>> {
         let snapshot = &visit.view.snapshot;
-        let body = self.pages.as_ref()?.get(&*visit.encoding.key(url), visit.view.page_version(), visit.now)?;
-        body.shown_counts.is_none_or(|(slot, counts)| snapshot.counts[slot] == counts).then_some(body)
+        let body = self.pages.as_ref()?.get(&*visit.encoding.key(url), visit.view.page_digest, visit.now)?;
+        body.shown_counts.is_none_or(|(slot, counts)| snapshot.ranking.counts[slot] == counts).then_some(body)
     }
 
     fn keep(&self, visit: Visit, url: &str, body: Body, cacheable: bool) -> Arc<Body> {
@@ -171,7 +171,7 @@ impl Site {
         let body = Arc::new(body.compact());
         // Half, because a page may be made from a search server's order that lags already.
         let expires_at = visit.now + self.config.cache.ttl() / 2;
-        pages.put(visit.encoding.key(url).into(), visit.view.page_version(), expires_at, body.clone());
+        pages.put(visit.encoding.key(url).into(), visit.view.page_digest, expires_at, body.clone());
         body
     }
 }

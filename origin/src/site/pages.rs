@@ -5,7 +5,7 @@ use facetgate_shared::route::{Format, Lexicon, Listing, Page, Route};
 
 use super::{Body, Failure, Site, Visit};
 use crate::backends::{Cause, Unavailable};
-use crate::search::{Class, Finder};
+use crate::search::{Class, Finder, Query};
 use crate::site::render::ListingPage;
 
 impl Site {
@@ -32,7 +32,12 @@ impl Site {
         finder: Option<&Finder>,
     ) -> Result<(Body, bool), Failure> {
         let (snapshot, language) = (&visit.view.snapshot, route.language);
-        let found = self.search.find(snapshot, visit.view.indexed, listing, language, finder).await?;
+        let query = Query {
+            facet_sizes: self.config.facets.iter().map(|facet| facet.show).collect(),
+            finder: finder.cloned(),
+            ..Query::of(listing, language, snapshot.names().rules())
+        };
+        let found = self.search.find(visit.view, query, class).await?;
         let (hits, mut current) = (&*found.hits, found.current);
         if listing.page > snapshot.names().rules().pages(hits.total) {
             return Err(Failure::PastEnd { current });
@@ -60,7 +65,7 @@ impl Site {
         }
         let cards: Vec<_> = fragments.into_iter().flatten().collect();
         if cards.is_empty() && hits.total > 0 {
-            return Err(OUTRUN.into());
+            return Err(DELETED_SINCE_SNAPSHOT.into());
         }
 
         let page = ListingPage {
@@ -81,17 +86,17 @@ impl Site {
 
     async fn item(&self, visit: Visit<'_>, route: &Route, id: &str) -> Result<(Body, bool), Failure> {
         let snapshot = &visit.view.snapshot;
-        let slot = snapshot.slot(id).ok_or(OUTRUN)?;
-        let card = Box::pin(self.cards.get(snapshot, &[slot])).await?.pop().flatten().ok_or(OUTRUN)?;
+        let slot = snapshot.items.slot(id).ok_or(DELETED_SINCE_SNAPSHOT)?;
+        let card = Box::pin(self.cards.get(snapshot, &[slot])).await?.pop().flatten().ok_or(DELETED_SINCE_SNAPSHOT)?;
         let item = card.item()?;
         let text = match route.format {
             Format::Html => self.renderer.item_html(snapshot, slot, &item, route.language)?,
             Format::Json => self.renderer.item_json(snapshot, slot, &item, route.language)?,
         };
         let body = Body::page(text.into_bytes(), route.format, Class::Indexable, visit.encoding);
-        Ok((Body { shown_counts: Some((slot, snapshot.counts[slot])), ..body }, card.current))
+        Ok((Body { shown_counts: Some((slot, snapshot.ranking.counts[slot])), ..body }, card.current))
     }
 }
 
-/// The database no longer has what the snapshot has. The next snapshot will know what to answer.
-const OUTRUN: Unavailable = Unavailable { backend: "snapshot", cause: Cause::Error };
+/// The snapshot has an item that the database has deleted since. The next snapshot will know what to answer.
+const DELETED_SINCE_SNAPSHOT: Unavailable = Unavailable { backend: "snapshot", cause: Cause::Error };

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::abridge::Abridgement;
 use super::{ForeignSpellings, Spelled, Strings};
-use crate::route::{Choice, FacetId, LanguageId, Lexicon, ValueId};
+use crate::route::{Choice, FacetId, LanguageId, Lexicon, Prefixes, UrlScheme, ValueId};
 use crate::rules::Rules;
 
 // A key is one of these bytes, then the name. A facet's values use FIRST_VALUE plus its position.
@@ -31,6 +31,7 @@ pub struct Names {
     pub(super) slugs: Strings,
     pub(super) spellings: Option<ForeignSpellings>,
     abridged_facets: u64,
+    prefixes: Prefixes,
     /// A cache of recent lookups, indexed by a hash of the key. Each holds a kind and an id, and comparing that
     /// id's name with the key costs far less than walking the `fst`.
     hints: Box<[AtomicU64]>,
@@ -101,6 +102,7 @@ impl Names {
     ) -> Self {
         let abridged_facets = fst.get(ABRIDGED_KEY).map_or(0, Output::value);
         Self {
+            prefixes: Prefixes::new(&rules),
             rules,
             fst,
             slugs,
@@ -117,6 +119,10 @@ impl Names {
 
     pub fn spellings(&self) -> Option<&ForeignSpellings> {
         self.spellings.as_ref()
+    }
+
+    pub fn urls(&self) -> UrlScheme<'_, Self> {
+        UrlScheme::new(self, &self.prefixes)
     }
 
     /// A bit for each facet in which an unknown name may be a value that has no items.

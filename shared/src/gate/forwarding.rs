@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use super::Method;
 use crate::dictionary::Dictionary;
 use crate::protocol::{DICTIONARY_PATH, SITEMAP_PART_URLS, Service};
-use crate::route::{Lexicon, Page, parse, push_escaped, split_target};
+use crate::route::{Lexicon, Page, push_escaped, split_target};
 use crate::rules::{MAX_URL_BYTES, is_at_or_below};
 use crate::verdict::{Ruling, Verdict};
 
@@ -74,17 +74,17 @@ pub fn plan_forwarding(judged: Option<(&impl Dictionary, &Ruling)>, target: &str
     let names = dictionary.names();
     let cached = |key, limit| Forwarding::Cached(Lookup { key, limit, denied: false });
     match ruling {
-        Ruling::Serve { route, verdict: Verdict::Indexable } => cached(route.url(names), Limit::Free),
+        Ruling::Serve { route, verdict: Verdict::Indexable } => cached(names.urls().url(route), Limit::Free),
         Ruling::Undecided { route, location: None } => match &route.page {
             Page::Listing(listing) if !listing.has_indexable_shape(names.rules()) => Forwarding::Direct(LIMITED),
-            _ => cached(route.url(names), Limit::UnlessIndexable),
+            _ => cached(names.urls().url(route), Limit::UnlessIndexable),
         },
         Ruling::Service(service) => {
             let urls = dictionary.total().saturating_mul(names.rules().languages.len() as u64);
             for_service(*service, path, urls.div_ceil(SITEMAP_PART_URLS as u64).max(1))
         }
         Ruling::Reject(_) | Ruling::Redirect { .. } => {
-            as_written(path, query, &parse(target, names).ignored, LIMITED, true)
+            as_written(path, query, &names.urls().parse(target).ignored, LIMITED, true)
         }
         _ => Forwarding::Direct(LIMITED),
     }

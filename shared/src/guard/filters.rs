@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 
 use super::Note;
 use crate::dictionary::{ForeignSpellings, SpelledValues};
-use crate::route::{Choice, FacetId, Lexicon, Selection};
+use crate::route::{Choice, FacetId, Selection};
 use crate::rules::{Dialect, Guard, Rules};
 use crate::slug::slugify;
 
@@ -157,10 +157,10 @@ impl<'a> GuardedFilters<'a> {
         })
     }
 
-    pub fn selection(mut self, names: &impl Lexicon) -> Selection {
+    pub fn selection(mut self) -> Selection {
         let mut choices = std::mem::take(&mut self.choices);
         choices.retain(|choice| !self.is_open(choice.facet));
-        Selection::new(choices, names)
+        Selection::new(choices)
     }
 }
 

@@ -80,6 +80,6 @@ pub fn inspect(
     if let Some(value) = filters.unknown_value().filter(|_| has_data) {
         return found(Fault { reason: Reason::UnknownValue, subject: value.to_owned() }, cap);
     }
-    let is_empty = || has_data && dictionary.count_until(&filters.selection(names), 1) == Some(0);
+    let is_empty = || has_data && dictionary.count_until(&filters.selection(), 1) == Some(0);
     found(cap.or_else(|| is_empty().then_some(Reason::NoItems))?.into(), cap)
 }

@@ -1,13 +1,15 @@
-//! What a URL means: its parser, and the only URL printer.
+//! What a URL means: a [`Route`], which the [`UrlScheme`] parses and prints.
 
 mod fault;
 mod parse;
 mod print;
+mod scheme;
 mod selection;
 
 pub use fault::{Fault, Reason};
-pub use parse::{Parsed, ignored_names, parse, split_target};
-pub use print::{push_escaped, push_slugs};
+pub use parse::{Parsed, ignored_names, split_target};
+pub use print::{PageUrls, SORT_PARAMETER, TEXT_PARAMETER, push_escaped};
+pub use scheme::{Lexicon, Prefixes, UrlScheme};
 pub use selection::{Choice, FacetId, Selection, ValueId};
 
 use crate::rules::Rules;
@@ -15,21 +17,17 @@ use crate::rules::Rules;
 /// A position in [`Rules::languages`].
 pub type LanguageId = usize;
 
-/// The names that URLs are made of. Lookups take folded text.
-pub trait Lexicon {
-    fn rules(&self) -> &Rules;
-    fn language(&self, name: &str) -> Option<LanguageId>;
-    fn facet(&self, name: &str) -> Option<FacetId>;
-    /// The value with this slug or alias.
-    fn value(&self, facet: FacetId, name: &str) -> Option<ValueId>;
-    fn slug(&self, value: ValueId) -> &str;
-}
-
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Route {
     pub format: Format,
     pub language: LanguageId,
     pub page: Page,
+}
+
+impl Route {
+    pub fn html(language: LanguageId, page: Page) -> Self {
+        Self { format: Format::Html, language, page }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
+use super::print::{PAGE_PARAMETER, SORT_PARAMETER, TEXT_PARAMETER};
 use super::{Choice, FacetId, Fault, Format, Lexicon, Listing, Page, Reason, Route, Selection, Sort};
 use crate::rules::{MAX_QUERY_CHARS, MAX_URL_BYTES};
 use crate::slug::fold;
@@ -29,8 +30,7 @@ pub fn split_target(target: &str) -> (&str, &str) {
     target.split_once('?').unwrap_or((target, ""))
 }
 
-/// Reads `target`, a path with an optional query. Checks names, but not items, caps or results.
-pub fn parse<'a>(target: &'a str, names: &impl Lexicon) -> Parsed<'a> {
+pub(super) fn parse<'a>(target: &'a str, names: &impl Lexicon) -> Parsed<'a> {
     let mut parser = Parser { names, fault: None, canonical: true, ignored: Vec::new(), unknown_in: 0 };
     let (mut path, mut query) = split_target(target);
     if target.len() > MAX_URL_BYTES {
@@ -50,7 +50,10 @@ pub fn parse<'a>(target: &'a str, names: &impl Lexicon) -> Parsed<'a> {
 
 /// The names of the parameters that a listing ignores.
 pub fn ignored_names(query: &str, names: &impl Lexicon) -> impl Iterator<Item = String> {
-    let is_ours = |name: &str| matches!(name, "q" | "sort" | "page") || names.facet(without_brackets(name)).is_some();
+    let is_ours = |name: &str| {
+        matches!(name, TEXT_PARAMETER | SORT_PARAMETER | PAGE_PARAMETER)
+            || names.facet(without_brackets(name)).is_some()
+    };
     parameters(query).filter(move |parameter| !is_ours(&parameter.name)).map(|parameter| parameter.name.into_owned())
 }
 
@@ -138,7 +141,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
             return self.fail(Reason::RepeatedFacet, name);
         }
         let list = self.name(values);
-        // Of all escapes, only that of a comma is another spelling.
+        // An escaped comma needs a redirect, since `robots.txt` would not match it. Other escapes do not.
         self.canonical &= list == values || list.matches(',').count() == values.matches(',').count();
         written.add(facet, list);
         let slugs = &written.slugs[std::mem::replace(&mut written.in_path, written.slugs.len())..];
@@ -159,9 +162,9 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         for parameter in parameters(query) {
             let name = &*parameter.name;
             let slot = match name {
-                "q" => &mut text,
-                "sort" => &mut sort,
-                "page" => &mut page,
+                TEXT_PARAMETER => &mut text,
+                SORT_PARAMETER => &mut sort,
+                PAGE_PARAMETER => &mut page,
                 _ => {
                     match self.names.facet(without_brackets(name)) {
                         Some(facet) => self.parameter_facet(facet, parameter.value, written),
@@ -171,7 +174,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
                 }
             };
             let value = self.decode_parameter(parameter.value);
-            if name == "q" && value.chars().count() > MAX_QUERY_CHARS {
+            if name == TEXT_PARAMETER && value.chars().count() > MAX_QUERY_CHARS {
                 self.fail(Reason::LongText, "");
             }
             let blank = value.trim().is_empty();
@@ -186,7 +189,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         }
     }
 
-    /// An item has no parameters of its own, and a listing's left-overs must not make it a 404.
+    /// An item takes no parameters. One that is left over from a listing, such as `page`, must not make it a 404.
     fn item_parameters(&mut self, query: &'a str) {
         self.ignored.extend(parameters(query).map(|parameter| parameter.whole));
     }
@@ -238,7 +241,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
             choices.push(choice);
         }
         self.canonical &= written.slugs.is_sorted();
-        Selection::new(choices, self.names)
+        Selection::new(choices)
     }
 
     /// A path segment, decoded and folded.
@@ -285,7 +288,7 @@ fn decode(raw: &str) -> Option<Cow<'_, str>> {
     raw.split('%').skip(1).all(starts_with_hex).then(|| percent_decode_str(raw).decode_utf8().ok())?
 }
 
-/// As `str::split`, whose search takes longer to start than these few bytes take to read.
+/// Like `str::split`, but without its set-up, which costs more than reading these few bytes.
 fn pieces(text: &str, separator: u8) -> impl Iterator<Item = &str> + Clone {
     text.as_bytes().split(move |&byte| byte == separator).scan(0, |start, piece| {
         let from = std::mem::replace(start, *start + piece.len() + 1);

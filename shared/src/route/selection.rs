@@ -1,6 +1,5 @@
 //! The filters of a listing.
 
-use super::Lexicon;
 use crate::rules::Rules;
 
 /// A position in [`Rules::facets`].
@@ -8,19 +7,19 @@ pub type FacetId = usize;
 /// A value's number, unique across facets.
 pub type ValueId = u32;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Choice {
     pub facet: FacetId,
     pub value: ValueId,
 }
 
-/// Chosen values in canonical order: by facet, then by slug. OR within a facet, AND across facets.
+/// Chosen values sorted by facet and by id. OR within a facet, AND across facets.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Selection(Vec<Choice>);
 
 impl Selection {
-    pub fn new(mut choices: Vec<Choice>, names: &impl Lexicon) -> Self {
-        choices.sort_by(|a, b| a.facet.cmp(&b.facet).then_with(|| names.slug(a.value).cmp(names.slug(b.value))));
+    pub fn new(mut choices: Vec<Choice>) -> Self {
+        choices.sort_unstable();
         choices.dedup();
         Self(choices)
     }
@@ -42,8 +41,8 @@ impl Selection {
         self.groups().find(|group| group[0].facet == facet).unwrap_or_default()
     }
 
-    pub fn with(&self, choice: Choice, names: &impl Lexicon) -> Self {
-        Self::new([&self.0[..], &[choice]].concat(), names)
+    pub fn with(&self, choice: Choice) -> Self {
+        Self::new([&self.0[..], &[choice]].concat())
     }
 
     pub fn filtered(&self, keep: impl Fn(Choice) -> bool) -> Self {

@@ -29,7 +29,7 @@ fn descend(
     let room = rules.index_depth.min(rules.max_filters) - selection.choices().len();
     candidates.retain(|(_, items)| room > 0 && items.len() >= rules.index_min_items.max(1));
     for (choice, items) in &candidates {
-        let deeper = selection.with(*choice, names);
+        let deeper = selection.with(*choice);
         visit(&deeper, items);
         if room > 1 {
             let later = &candidates[candidates.partition_point(|(other, _)| other.facet <= choice.facet)..];

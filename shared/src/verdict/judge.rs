@@ -6,7 +6,7 @@ use super::{Rejection, Verdict};
 use crate::dictionary::Dictionary;
 use crate::guard::{Finding, inspect};
 use crate::protocol::Service;
-use crate::route::{Fault, Lexicon, Listing, Page, Parsed, Reason, Route, parse, split_target};
+use crate::route::{Fault, Lexicon, Listing, Page, Parsed, Reason, Route, split_target};
 use crate::rules::MAX_URL_BYTES;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -84,11 +84,11 @@ pub fn judge(dictionary: &impl Dictionary, target: &str) -> Ruling {
         }
         if path == "/" {
             let kept = query.split('&').filter(|parameter| !parameter.is_empty());
-            return Ruling::Home { location: with_parameters(Route::default().url(names), kept) };
+            return Ruling::Home { location: with_parameters(names.urls().home(0).to_owned(), kept) };
         }
     }
 
-    let Parsed { route, fault, canonical, ignored, unknown_in } = parse(target, names);
+    let Parsed { route, fault, canonical, ignored, unknown_in } = names.urls().parse(target);
     let found = match (fault, &route.page) {
         (Some(Fault { reason: Reason::UnknownValue, .. }), Page::Listing(listing))
             if may_exist_with_omitted_values(dictionary, listing, unknown_in) =>
@@ -103,7 +103,7 @@ pub fn judge(dictionary: &impl Dictionary, target: &str) -> Ruling {
         Ok(verdict) => verdict,
         Err(fault) => return Ruling::Reject(Rejection { fault, route }),
     };
-    match (verdict, (!canonical).then(|| with_parameters(route.url(names), ignored))) {
+    match (verdict, (!canonical).then(|| with_parameters(names.urls().url(&route), ignored))) {
         (_, Some(location)) if location.len() > MAX_URL_BYTES => {
             Ruling::Reject(Rejection { fault: Reason::LongUrl.into(), route })
         }

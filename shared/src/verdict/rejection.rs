@@ -42,7 +42,7 @@ impl Rejection {
             Page::Listing(listing) => nearest(dictionary, &listing.selection),
             Page::Item(_) => (Selection::default(), true),
         };
-        let url = Route { page: Page::Listing(Listing::of(selection)), ..self.route }.url(names);
+        let url = names.urls().url(&Route { page: Page::Listing(Listing::of(selection)), ..self.route });
         if self.route.format == Format::Json {
             let verdict = self.verdict();
             let problem = Problem {
@@ -71,7 +71,8 @@ fn nearest(dictionary: &impl Dictionary, wanted: &Selection) -> (Selection, bool
     let mut total = 0;
     for group in wanted.groups() {
         let room = rules.facets[group[0].facet].max_values.min(rules.max_filters - kept.len());
-        let group = &group[..group.len().min(room)];
+        let ordered = if group.len() > room { dictionary.names().urls().in_url_order(group) } else { group.into() };
+        let group = &ordered[..group.len().min(room)];
         let Some(any) = dictionary.any_of(group) else { break };
         filters.push(any);
         match count_common(&filters, rules.index_min_items.max(1)) {
@@ -82,7 +83,7 @@ fn nearest(dictionary: &impl Dictionary, wanted: &Selection) -> (Selection, bool
             }
         }
     }
-    let selection = Selection::new(kept, dictionary.names());
+    let selection = Selection::new(kept);
     let indexable = selection.is_indexable(rules, total);
     (selection, indexable)
 }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-use super::{ABSENCE_LIFETIME, Cache, Entry, Wanted, Weigh};
+use super::{ABSENCE_LIFETIME, Cache, Cached, Wanted, Weigh};
 use crate::backends::redis::{Claim, LOCK_LEASE, Lock, Redis};
 use crate::backends::{Cause, Unavailable};
 
@@ -29,23 +29,23 @@ pub trait Loader<V>: Clone + Send + Sync + 'static {
 #[derive(Clone)]
 pub struct Sharing {
     pub redis: Arc<Redis>,
-    /// The site, the epoch and the format version.
+    /// The site, the epoch and the cache format.
     pub namespace: Arc<str>,
 }
 
-type Landing<V> = Option<Result<Entry<V>, Unavailable>>;
+type Landing<V> = Option<Result<Cached<V>, Unavailable>>;
 
 /// A load that is under way.
 pub(super) struct Flight<V>(watch::Receiver<Landing<V>>);
 
 impl<V> Flight<V> {
-    pub async fn landed(mut self) -> Result<Entry<V>, Unavailable> {
+    pub async fn landed(mut self) -> Result<Cached<V>, Unavailable> {
         let landing = self.0.wait_for(Option::is_some).await.ok().and_then(|landing| landing.clone());
         landing.unwrap_or(Err(Unavailable { backend: "cache", cause: Cause::Error }))
     }
 }
 
-/// The duty to land one flight. Dropping it lets the next lookup start another.
+/// Held by whoever must finish one load. Dropping it lets the next lookup start another.
 struct Ticket<V> {
     cache: Arc<Cache<V>>,
     wanted: Wanted,
@@ -59,14 +59,14 @@ impl<V> Drop for Ticket<V> {
 }
 
 impl<V: Weigh> Ticket<V> {
-    fn land(self, outcome: Result<Entry<V>, Unavailable>) {
-        let (key, version) = &self.wanted;
+    fn land(self, outcome: Result<Cached<V>, Unavailable>) {
+        let (key, digest) = &self.wanted;
         self.cache.local.entry_by_ref(key).and_compute_with(|present| {
             match (&outcome, present.map(moka::Entry::into_value)) {
                 (Ok(entry), Some(present)) if present.asked_at > entry.asked_at => Op::Nop,
                 (Ok(entry), _) => Op::Put(entry.clone()),
-                (Err(_), Some(present)) if present.version == *version => {
-                    Op::Put(Entry { refresh_at: Instant::now() + RETRY_PAUSE, ..present })
+                (Err(_), Some(present)) if present.digest == *digest => {
+                    Op::Put(Cached { refresh_at: Instant::now() + RETRY_PAUSE, ..present })
                 }
                 (Err(_), _) => Op::Nop,
             }
@@ -91,7 +91,7 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
                 return Flight(flight.0.clone());
             }
             // A flight may have landed since the caller looked.
-            let landed = self.local.get(&wanted.0).filter(|entry| entry.version == wanted.1 && now < entry.refresh_at);
+            let landed = self.local.get(&wanted.0).filter(|entry| entry.digest == wanted.1 && now < entry.refresh_at);
             let (landing, flight) = watch::channel(landed.map(Ok));
             if flight.borrow().is_none() {
                 flights.insert(wanted.clone(), Flight(flight.clone()));
@@ -124,7 +124,7 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
             let mut ours = Vec::new();
             for (ticket, claim) in std::mem::take(&mut waiting).into_iter().zip(claims) {
                 if round == 0 {
-                    if matches!(claim, Claim::Fresh(..)) { &self.tallies.redis_hit } else { &self.tallies.redis_miss }
+                    if matches!(claim, Claim::Fresh(..)) { &self.series.redis_hit } else { &self.series.redis_miss }
                         .inc();
                 }
                 match claim {
@@ -136,15 +136,15 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
                         Err(_) => ours.push((ticket, None)),
                     },
                     Claim::Won(lock) => {
-                        self.tallies.lock_won.inc();
+                        self.series.lock_won.inc();
                         ours.push((ticket, Some(lock)));
                     }
                     Claim::Lost if asked_at >= give_up_at => {
-                        self.tallies.lock_outwaited.inc();
+                        self.series.lock_outwaited.inc();
                         ours.push((ticket, None));
                     }
                     Claim::Lost => {
-                        self.tallies.lock_lost.inc_by((round == 0).into());
+                        self.series.lock_lost.inc_by((round == 0).into());
                         waiting.push(ticket);
                     }
                 }
@@ -161,9 +161,8 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
     /// `None` without Redis, or while it fails.
     async fn claim(&self, tickets: &[Ticket<V>], sharing: Option<&Sharing>, patience: Duration) -> Option<Vec<Claim>> {
         let Sharing { redis, namespace } = sharing?;
-        let key = |Ticket { wanted: (key, version), .. }: &Ticket<V>| {
-            format!("{namespace}:{{{}:{key}}}:{version:016x}", self.name)
-        };
+        let key =
+            |Ticket { wanted: (key, digest), .. }: &Ticket<V>| format!("{namespace}:{{{}:{key}}}:{digest}", self.name);
         redis.claim(tickets.iter().map(key).collect(), self.margin(), patience).await.ok()
     }
 
@@ -176,7 +175,7 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
             Ok(values) => values,
             Err(unavailable) => return tickets.into_iter().for_each(|(ticket, _)| ticket.land(Err(unavailable))),
         };
-        self.tallies.loads.inc_by(tickets.len() as u64);
+        self.series.loads.inc_by(tickets.len() as u64);
         for ((ticket, lock), value) in tickets.into_iter().zip(values) {
             let lifetime = if value.is_some() { self.lifetime() } else { ABSENCE_LIFETIME + self.margin() };
             if let Some((lock, Ok(bytes))) = lock.map(|lock| (lock, postcard::to_allocvec(&value))) {

@@ -1,7 +1,7 @@
 //! The one cache for what is loaded: moka, then Redis where it is configured, then the caller's loader.
 //!
-//! Nothing is evicted on a write. Each lookup names the version that it wants, and an entry of any
-//! other version is a miss, so a slow reader cannot bring back the data from before a write.
+//! Nothing is evicted on a write. Each entry is stored with a digest of the data that it was made from, and each
+//! lookup names the digest that it wants. Any other is a miss, so a slow reader cannot bring old data back.
 
 mod fill;
 mod outcome;
@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use fill::Flight;
 pub use fill::{Loader, Sharing};
-use outcome::Tallies;
+use outcome::CacheMetrics;
 use parking_lot::Mutex;
 pub use rendered::Rendered;
 use serde::Serialize;
@@ -23,6 +23,7 @@ use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
 use crate::backends::Unavailable;
+use crate::backends::digest::Digest;
 use crate::backends::metrics::Metrics;
 
 /// What moka and the allocator spend on an entry beside its key and value.
@@ -41,12 +42,11 @@ impl Weigh for String {
     }
 }
 
-pub type Version = u64;
-/// A key, and the version of its entry.
-pub type Wanted = (Arc<str>, Version);
+/// A key, and the digest of its entry.
+pub type Wanted = (Arc<str>, Digest);
 
-pub struct Entry<V> {
-    pub version: Version,
+pub struct Cached<V> {
+    pub digest: Digest,
     /// `None` remembers that the source has no such entry.
     pub value: Option<Arc<V>>,
     /// From here on a lookup starts a refresh, so that an entry in demand never expires.
@@ -56,7 +56,7 @@ pub struct Entry<V> {
     asked_at: Instant,
 }
 
-impl<V> Clone for Entry<V> {
+impl<V> Clone for Cached<V> {
     fn clone(&self) -> Self {
         Self { value: self.value.clone(), ..*self }
     }
@@ -65,18 +65,19 @@ impl<V> Clone for Entry<V> {
 pub struct Cache<V> {
     name: &'static str,
     ttl: Duration,
-    local: moka::sync::Cache<Arc<str>, Entry<V>>,
+    local: moka::sync::Cache<Arc<str>, Cached<V>>,
     flights: Mutex<HashMap<Wanted, Flight<V>>>,
-    tallies: Tallies,
+    series: CacheMetrics,
 }
 
 impl<V: Weigh> Cache<V> {
     pub fn new(name: &'static str, max_bytes: u64, ttl: Duration, metrics: &Metrics) -> Arc<Self> {
-        let weigh =
-            |key: &Arc<str>, entry: &Entry<V>| Self::weight(key, entry.value.as_deref()).try_into().unwrap_or(u32::MAX);
+        let weigh = |key: &Arc<str>, entry: &Cached<V>| {
+            Self::weight(key, entry.value.as_deref()).try_into().unwrap_or(u32::MAX)
+        };
         // No expiry in moka: an old entry is still worth serving while its source is down.
         let local = moka::sync::Cache::builder().max_capacity(max_bytes).weigher(weigh).build();
-        Arc::new(Self { name, ttl, local, flights: Mutex::default(), tallies: Tallies::new(name, metrics) })
+        Arc::new(Self { name, ttl, local, flights: Mutex::default(), series: CacheMetrics::new(name, metrics) })
     }
 
     /// The bytes that an entry counts for.
@@ -88,14 +89,14 @@ impl<V: Weigh> Cache<V> {
         self.local.policy().max_capacity().unwrap_or_default()
     }
 
-    pub fn put(&self, key: Arc<str>, version: Version, value: Arc<V>) {
-        self.local.insert(key, self.entry(version, Some(value), self.lifetime(), Instant::now()));
+    pub fn put(&self, key: Arc<str>, digest: Digest, value: Arc<V>) {
+        self.local.insert(key, self.entry(digest, Some(value), self.lifetime(), Instant::now()));
     }
 
     /// Brings the size that `/metrics` reports up to date.
     pub fn measure(&self) {
         self.local.run_pending_tasks();
-        self.tallies.local.bytes.set(self.local.weighted_size() as i64);
+        self.series.local.bytes.set(self.local.weighted_size() as i64);
     }
 
     /// Jittered, so that entries loaded together do not expire together.
@@ -108,10 +109,10 @@ impl<V: Weigh> Cache<V> {
         (self.ttl / 10).min(Duration::from_secs(60))
     }
 
-    fn entry(&self, version: Version, value: Option<Arc<V>>, lifetime: Duration, asked_at: Instant) -> Entry<V> {
+    fn entry(&self, digest: Digest, value: Option<Arc<V>>, lifetime: Duration, asked_at: Instant) -> Cached<V> {
         let now = Instant::now();
         let refresh_at = now + lifetime.saturating_sub(self.margin());
-        Entry { version, value, refresh_at, expires_at: now + lifetime, asked_at }
+        Cached { digest, value, refresh_at, expires_at: now + lifetime, asked_at }
     }
 }
 
@@ -119,24 +120,24 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
     /// The entry for each of `wanted`, loading those that are missing in one batch.
     ///
     /// An expired entry is served at once and refreshed behind the request. If a load fails, an entry
-    /// of another version stands in, so the caller must look at `version`.
+    /// with another digest stands in, so the caller must look at `digest`.
     pub async fn get(
         self: &Arc<Self>,
         wanted: &[Wanted],
         sharing: Option<Sharing>,
         loader: impl Loader<V>,
-    ) -> Result<Vec<Entry<V>>, Unavailable> {
+    ) -> Result<Vec<Cached<V>>, Unavailable> {
         let now = Instant::now();
         let mut entries: Vec<_> = wanted.iter().map(|(key, _)| self.local.get(key)).collect();
         let (mut missing, mut aging) = (Vec::new(), Vec::new());
-        for (position, (entry, (_, version))) in entries.iter().zip(wanted).enumerate() {
-            match entry.as_ref().filter(|entry| entry.version == *version) {
+        for (position, (entry, (_, digest))) in entries.iter().zip(wanted).enumerate() {
+            match entry.as_ref().filter(|entry| entry.digest == *digest) {
                 None => {
-                    self.tallies.local.miss.inc();
+                    self.series.local.miss.inc();
                     missing.push(position);
                 }
                 Some(entry) => {
-                    if now < entry.expires_at { &self.tallies.local.hit } else { &self.tallies.stale }.inc();
+                    if now < entry.expires_at { &self.series.local.hit } else { &self.series.stale }.inc();
                     aging.extend((entry.refresh_at <= now).then_some(position));
                 }
             }

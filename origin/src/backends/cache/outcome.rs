@@ -5,14 +5,14 @@ use prometheus_client::metrics::gauge::Gauge;
 
 use crate::backends::metrics::Metrics;
 
-pub(super) struct LocalTallies {
+pub(super) struct LocalMetrics {
     pub hit: Counter,
     pub miss: Counter,
     pub bytes: Gauge,
 }
 
-pub(super) struct Tallies {
-    pub local: LocalTallies,
+pub(super) struct CacheMetrics {
+    pub local: LocalMetrics,
     pub stale: Counter,
     pub redis_hit: Counter,
     pub redis_miss: Counter,
@@ -27,7 +27,7 @@ fn lookups(metrics: &Metrics, name: &'static str, level: &'static str, outcome: 
     metrics.cache_lookups.get_or_create_owned(&[("cache", name), ("level", level), ("outcome", outcome)])
 }
 
-impl LocalTallies {
+impl LocalMetrics {
     pub fn new(name: &'static str, metrics: &Metrics) -> Self {
         Self {
             hit: lookups(metrics, name, "local", "hit"),
@@ -37,12 +37,12 @@ impl LocalTallies {
     }
 }
 
-impl Tallies {
+impl CacheMetrics {
     pub fn new(name: &'static str, metrics: &Metrics) -> Self {
         let cache = ("cache", name);
         let locks = |outcome| metrics.cache_locks.get_or_create_owned(&[cache, ("outcome", outcome)]);
         Self {
-            local: LocalTallies::new(name, metrics),
+            local: LocalMetrics::new(name, metrics),
             stale: lookups(metrics, name, "local", "stale"),
             redis_hit: lookups(metrics, name, "redis", "hit"),
             redis_miss: lookups(metrics, name, "redis", "miss"),

@@ -10,8 +10,9 @@ use quick_cache::sync::DefaultLifecycle;
 use quick_cache::{DefaultHashBuilder, Equivalent, OptionsBuilder, Weighter};
 use tokio::time::Instant;
 
-use super::outcome::LocalTallies;
-use super::{Version, Weigh};
+use super::Weigh;
+use super::outcome::LocalMetrics;
+use crate::backends::digest::Digest;
 use crate::backends::metrics::Metrics;
 
 /// What the cache and the allocator spend on an entry beside its key and value.
@@ -21,13 +22,13 @@ const PROTECTED: f64 = 0.9;
 /// Each holds an equal part of the bytes, so with many more a large page would fit in none.
 const SHARDS: usize = 16;
 
-struct Entry<V> {
-    version: Version,
+struct Expiring<V> {
+    digest: Digest,
     expires_at: Instant,
     value: Arc<V>,
 }
 
-impl<V> Clone for Entry<V> {
+impl<V> Clone for Expiring<V> {
     fn clone(&self) -> Self {
         Self { value: self.value.clone(), ..*self }
     }
@@ -36,15 +37,15 @@ impl<V> Clone for Entry<V> {
 #[derive(Clone)]
 struct ByBytes;
 
-impl<K: Weigh, V: Weigh> Weighter<K, Entry<V>> for ByBytes {
-    fn weight(&self, key: &K, entry: &Entry<V>) -> u64 {
+impl<K: Weigh, V: Weigh> Weighter<K, Expiring<V>> for ByBytes {
+    fn weight(&self, key: &K, entry: &Expiring<V>) -> u64 {
         (ENTRY_OVERHEAD + key.weight() + entry.value.weight()) as u64
     }
 }
 
 pub struct Rendered<K, V> {
-    entries: quick_cache::sync::Cache<K, Entry<V>, ByBytes>,
-    tallies: LocalTallies,
+    entries: quick_cache::sync::Cache<K, Expiring<V>, ByBytes>,
+    series: LocalMetrics,
 }
 
 impl<K: Weigh + Eq + Hash, V: Weigh> Rendered<K, V> {
@@ -60,24 +61,24 @@ impl<K: Weigh + Eq + Hash, V: Weigh> Rendered<K, V> {
         let (hasher, lifecycle) = (DefaultHashBuilder::default(), DefaultLifecycle::default());
         Self {
             entries: quick_cache::sync::Cache::with_options(options, ByBytes, hasher, lifecycle),
-            tallies: LocalTallies::new(name, metrics),
+            series: LocalMetrics::new(name, metrics),
         }
     }
 
-    /// This version, unexpired, or nothing.
-    pub fn get(&self, key: &(impl Hash + Equivalent<K> + ?Sized), version: Version, now: Instant) -> Option<Arc<V>> {
-        let found = self.entries.get(key).filter(|entry| entry.version == version && now < entry.expires_at);
-        if found.is_some() { &self.tallies.hit } else { &self.tallies.miss }.inc();
+    /// `None` if the entry has another digest, or has expired.
+    pub fn get(&self, key: &(impl Hash + Equivalent<K> + ?Sized), digest: Digest, now: Instant) -> Option<Arc<V>> {
+        let found = self.entries.get(key).filter(|entry| entry.digest == digest && now < entry.expires_at);
+        if found.is_some() { &self.series.hit } else { &self.series.miss }.inc();
         found.map(|entry| entry.value)
     }
 
-    pub fn put(&self, key: K, version: Version, expires_at: Instant, value: Arc<V>) {
-        self.entries.insert(key, Entry { version, expires_at, value });
+    pub fn put(&self, key: K, digest: Digest, expires_at: Instant, value: Arc<V>) {
+        self.entries.insert(key, Expiring { digest, expires_at, value });
     }
 
     /// Brings the size that `/metrics` reports up to date.
     pub fn measure(&self) {
-        self.tallies.bytes.set(self.entries.weight() as i64);
+        self.series.bytes.set(self.entries.weight() as i64);
     }
 }
 
@@ -88,13 +89,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_entry_in_use_outlasts_a_flood_but_not_its_version_or_lifetime() {
+    fn an_entry_in_use_outlasts_a_flood_but_not_its_digest_or_lifetime() {
         let pages = Rendered::<String, String>::new("page", 1 << 20, 500, &Metrics::default());
         let (now, lifetime) = (Instant::now(), Duration::from_secs(60));
+        let [old, new] = [1, 2].map(|number| Digest::new().number(number));
         let visit = |url: &str| {
-            let hit = pages.get(url, 1, now).is_some();
+            let hit = pages.get(url, old, now).is_some();
             if !hit {
-                pages.put(url.into(), 1, now + lifetime, Arc::new("x".repeat(1000)));
+                pages.put(url.into(), old, now + lifetime, Arc::new("x".repeat(1000)));
             }
             hit
         };
@@ -107,6 +109,6 @@ mod tests {
             assert!(visit("/hot"), "five times the cache's size passed through in round {round}");
         }
         assert!(pages.entries.weight() <= 1 << 20);
-        assert!(pages.get("/hot", 2, now).is_none() && pages.get("/hot", 1, now + lifetime).is_none());
+        assert!(pages.get("/hot", new, now).is_none() && pages.get("/hot", old, now + lifetime).is_none());
     }
 }

@@ -9,14 +9,14 @@ use crate::backends::Cause;
 const TTL: Duration = Duration::from_secs(600);
 
 /// Holds one text, which it reads at once and hands over only when the test lets it.
-struct Source {
+struct FakeLoader {
     text: Mutex<Option<&'static str>>,
     reads: AtomicUsize,
     down: AtomicBool,
     turns: Semaphore,
 }
 
-impl Loader<String> for Arc<Source> {
+impl Loader<String> for Arc<FakeLoader> {
     async fn load(&self, keys: Vec<Arc<str>>) -> Result<Vec<Option<String>>, Unavailable> {
         self.reads.fetch_add(1, SeqCst);
         let text = self.text.lock().map(str::to_owned);
@@ -29,20 +29,24 @@ impl Loader<String> for Arc<Source> {
     }
 }
 
-fn source(text: &'static str, turns: usize) -> Arc<Source> {
-    Arc::new(Source { text: Mutex::new(Some(text)), reads: 0.into(), down: false.into(), turns: Semaphore::new(turns) })
+fn source(text: &'static str, turns: usize) -> Arc<FakeLoader> {
+    Arc::new(FakeLoader {
+        text: Mutex::new(Some(text)),
+        reads: 0.into(),
+        down: false.into(),
+        turns: Semaphore::new(turns),
+    })
 }
 
 fn cache() -> Arc<Cache<String>> {
     Cache::new("test", 1 << 20, TTL, &Metrics::default())
 }
 
-async fn read(
-    cache: &Arc<Cache<String>>,
-    version: Version,
-    source: &Arc<Source>,
-) -> Result<Option<String>, Unavailable> {
-    Ok(cache.get(&[("key".into(), version)], None, source.clone()).await?[0].value.as_deref().cloned())
+async fn read(cache: &Arc<Cache<String>>, edit: u64, source: &Arc<FakeLoader>) -> Result<Option<String>, Unavailable> {
+    Ok(cache.get(&[("key".into(), Digest::new().number(edit))], None, source.clone()).await?[0]
+        .value
+        .as_deref()
+        .cloned())
 }
 
 /// With the clock paused, a sleep ends only once every other task has run as far as it can.
@@ -80,7 +84,7 @@ async fn an_entry_in_demand_never_expires() {
         read(&cache, 1, &source).await.unwrap();
         tokio::time::sleep(TTL / 50).await;
     }
-    assert_eq!(cache.tallies.stale.get(), 0);
+    assert_eq!(cache.series.stale.get(), 0);
     assert!((4..=6).contains(&source.reads.load(SeqCst)));
 }
 

@@ -60,9 +60,13 @@ const DROP_IF_FLUSHED: &str = "
         redis.call('SREM', KEYS[3], KEYS[1])
     end";
 
+/// The random id of a set of counters. A set that is lost starts again from zero, under another.
+#[derive(Debug, Clone, Default)]
+pub struct Generation(pub String);
+
 pub struct CounterSet {
     pub hash: String,
-    pub generation: String,
+    pub generation: Generation,
     /// Whether increments go to this set now.
     pub is_current: bool,
 }
@@ -70,14 +74,14 @@ pub struct CounterSet {
 /// A generation, and an increment of it that the database is known to have.
 #[derive(Debug, Clone, Default)]
 pub struct FlushedThrough {
-    pub generation: String,
+    pub generation: Generation,
     pub increment: i64,
 }
 
 /// Counters as they stood at one moment.
 #[derive(Debug)]
 pub struct CounterReading {
-    pub generation: String,
+    pub generation: Generation,
     /// These are all the counters that changed up to this increment of the generation.
     pub through: i64,
     pub counters: Vec<(String, i64)>,
@@ -115,13 +119,17 @@ impl Connection {
         for hash in hashes {
             let generation: Option<String> =
                 redis::cmd("HGET").arg(&hash).arg("generation").query_async(&mut self).await?;
-            sets.extend(generation.map(|generation| CounterSet { is_current: hash == current, hash, generation }));
+            sets.extend(generation.map(|generation| CounterSet {
+                is_current: hash == current,
+                hash,
+                generation: Generation(generation),
+            }));
         }
         Ok(sets)
     }
 
     async fn read_counters(self, script: &str, set: &CounterSet, after: i64) -> RedisResult<CounterReading> {
-        let arguments = (&set.generation, after, READING_SIZE);
+        let arguments = (&set.generation.0, after, READING_SIZE);
         let (through, counters) = self.eval(script, &[&set.hash, &changes_key(&set.hash)], arguments).await?;
         Ok(CounterReading { generation: set.generation.clone(), through, counters })
     }
@@ -140,7 +148,7 @@ impl Redis {
         let increment = async |connection: Connection| {
             let hash = hash_key(site, connection.primary_address());
             let keys = [&*hash, &changes_key(&hash), &sets_key(site), &format!("{hash}:once:{token}")];
-            connection.eval(INCREMENT, &keys, (&flushed.generation, flushed.increment, counter, &token)).await
+            connection.eval(INCREMENT, &keys, (&flushed.generation.0, flushed.increment, counter, &token)).await
         };
         self.call(INCREMENT_DEADLINE, increment).await
     }
@@ -158,7 +166,7 @@ impl Redis {
     /// Deletes the set, unless it has increments after `flushed`.
     pub async fn drop_counters(&self, site: &str, set: &CounterSet, flushed: i64) -> Result<(), Unavailable> {
         let keys = [&*set.hash, &changes_key(&set.hash), &sets_key(site)];
-        let arguments = (&set.generation, flushed);
+        let arguments = (&set.generation.0, flushed);
         self.call(BACKGROUND_DEADLINE, |connection| connection.eval(DROP_IF_FLUSHED, &keys, arguments)).await
     }
 }

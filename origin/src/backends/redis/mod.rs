@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use connect::{Connection, Servers};
-pub use counters::{CounterReading, CounterSet, FlushedThrough, INCREMENT_DEADLINE};
+pub use counters::{CounterReading, CounterSet, FlushedThrough, Generation, INCREMENT_DEADLINE};
 pub use entries::{Claim, LOCK_LEASE, Lock};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};

@@ -28,7 +28,7 @@ impl Catalog {
 }
 
 fn versioned(row: &ItemRow) -> Result<Versioned<Item>, ChangeError> {
-    Ok(Versioned::new(row.item_with_counts()?, row.stamp as u64))
+    Ok(Versioned::new(row.item_with_counts()?, row.stamp.0 as u64))
 }
 
 impl Edit {

@@ -29,8 +29,8 @@ impl LabelAddress {
 
 fn versioned(value: &Value) -> Versioned<Label> {
     let label = value.to_label();
-    let version = Digest::new().text(&serde_json::to_string(&label).unwrap_or_default());
-    Versioned::new(label, version.finish())
+    let digest = Digest::new().text(&serde_json::to_string(&label).unwrap_or_default());
+    Versioned::new(label, digest.to_u64())
 }
 
 /// The parts of a label record that can be edited.

@@ -6,7 +6,7 @@ use facetgate_shared::route::ValueId;
 use facetgate_shared::slug::slugify;
 use indexmap::IndexSet;
 
-use crate::catalog::model::{Label, Value, Vocabulary};
+use crate::catalog::model::{Label, Revision, Value, Vocabulary};
 use crate::decode::Invalid;
 
 /// The vocabulary during one edit. New values get their slugs at the end, so that a label record
@@ -15,11 +15,11 @@ pub(super) struct Draft {
     pub vocabulary: Vocabulary,
     pub changed: BTreeSet<ValueId>,
     is_settled: bool,
-    revision: i64,
+    revision: Revision,
 }
 
 impl Draft {
-    pub fn new(vocabulary: Vocabulary, revision: i64) -> Self {
+    pub fn new(vocabulary: Vocabulary, revision: Revision) -> Self {
         Self { vocabulary, changed: BTreeSet::new(), is_settled: true, revision }
     }
 
@@ -185,20 +185,20 @@ mod tests {
 
     #[test]
     fn colliding_values_each_get_a_slug_and_the_plain_one_goes_to_the_plain_text() {
-        let mut draft = Draft::new(Vocabulary::default(), 1);
+        let mut draft = Draft::new(Vocabulary::default(), Revision(1));
         assert_eq!(slugs(&mut draft, &["C++", "C#", "C", "C 2", "?", " c "]), ["c-3", "c-4", "c", "c-2", "u3f", "c"]);
     }
 
     #[test]
     fn a_value_keeps_its_slug_when_a_better_claim_arrives() {
-        let mut draft = Draft::new(Vocabulary::default(), 1);
+        let mut draft = Draft::new(Vocabulary::default(), Revision(1));
         slugs(&mut draft, &["C++"]);
         assert_eq!(slugs(&mut draft, &["C", "C++"]), ["c-2", "c"]);
     }
 
     #[test]
     fn a_changed_slug_stays_an_alias_even_when_a_record_lists_its_own() {
-        let mut draft = Draft::new(Vocabulary::default(), 1);
+        let mut draft = Draft::new(Vocabulary::default(), Revision(1));
         slugs(&mut draft, &["Red"]);
         let id = apply(&mut draft, Label { aliases: Some(vec!["scarlet".into()]), ..label("Red", "rot") });
         assert_eq!(draft.vocabulary.get(id).unwrap().other_names(), ["scarlet", "red"]);
@@ -206,7 +206,7 @@ mod tests {
 
     #[test]
     fn two_values_may_swap_slugs_but_not_share_one() {
-        let mut draft = Draft::new(Vocabulary::default(), 1);
+        let mut draft = Draft::new(Vocabulary::default(), Revision(1));
         slugs(&mut draft, &["a", "b"]);
         apply(&mut draft, label("a", "b"));
         assert!(draft.settle().unwrap_err().problem.contains("both have the slug `b`"));

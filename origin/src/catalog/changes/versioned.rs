@@ -10,8 +10,8 @@ pub struct Versioned<T> {
 }
 
 impl<T> Versioned<T> {
-    pub(super) fn new(record: T, version: u64) -> Self {
-        Self { record, etag: format!("\"{version:016x}\""), created: false }
+    pub(super) fn new(record: T, tag: u64) -> Self {
+        Self { record, etag: format!("\"{tag:016x}\""), created: false }
     }
 }
 

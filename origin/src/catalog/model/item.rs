@@ -136,13 +136,17 @@ impl Period {
     }
 }
 
+pub fn title_or_id<'a>(title: Option<&'a Text>, id: &'a str, language: &str, fallback: &str) -> &'a str {
+    title.and_then(|title| title.get(language, fallback)).unwrap_or(id)
+}
+
 impl Item {
     /// The keys that stay as they are stored where a whole record omits them.
     pub const MERCHANDISING: [&str; 4] = ["boost", "boost_period", "pins", "withdrawn"];
 
     /// The title for a reader of `language`; the id where there is none.
     pub fn title_in(&self, language: &str, fallback: &str) -> &str {
-        self.title.as_ref().and_then(|title| title.get(language, fallback)).unwrap_or(&self.id)
+        title_or_id(self.title.as_ref(), &self.id, language, fallback)
     }
 
     /// The facets of its values and of its pins.

@@ -1,6 +1,7 @@
 //! The records of a catalog, and their limits.
 
 mod edits;
+mod history;
 mod item;
 mod label;
 mod moment;
@@ -8,7 +9,8 @@ mod removed;
 mod vocabulary;
 
 pub use edits::Edits;
-pub use item::{Counts, Facets, Item, MAX_BOOST, MAX_COUNT, Period, Pin, Slot};
+pub use history::{Epoch, Revision, Stamp};
+pub use item::{Counts, Facets, Item, MAX_BOOST, MAX_COUNT, Period, Pin, Slot, title_or_id};
 pub use label::Label;
 pub use moment::Moment;
 pub use removed::{Removal, Removed};

@@ -6,7 +6,7 @@ use facetgate_shared::route::ValueId;
 use facetgate_shared::slug::{fold, slugify};
 use serde::{Deserialize, Serialize};
 
-use super::{Edits, Label};
+use super::{Edits, Label, Revision};
 use crate::decode::{Invalid, Text};
 
 /// A value as it is stored. It outlives its last item, so that it keeps its slug.
@@ -24,7 +24,7 @@ pub struct Value {
     pub former_slugs: Vec<String>,
     /// The revision in which the slug last changed.
     #[serde(default)]
-    pub renamed: i64,
+    pub renamed: Revision,
     #[serde(default, skip_serializing_if = "Edits::is_empty")]
     pub edits: Edits,
 }

@@ -9,7 +9,7 @@ use sqlx::{AssertSqlSafe, FromRow};
 
 use super::Store;
 use super::session::Session;
-use crate::backends::redis::CounterReading;
+use crate::backends::redis::{CounterReading, Generation};
 use crate::catalog::model::{Counts, MAX_COUNT, Moment, Slot};
 
 /// A generation's marks go once it has been quiet this long beside a newer one.
@@ -59,7 +59,7 @@ impl Store {
     }
 
     /// The increment up to which `generation` has been written back.
-    pub async fn flushed_through(&self, generation: &str) -> Result<i64> {
+    pub async fn flushed_through(&self, Generation(generation): &Generation) -> Result<i64> {
         let mut session = self.pools().reading().await?;
         let statement =
             sqlx::query_scalar("SELECT flushed FROM count_generations WHERE generation = $1").bind(generation);
@@ -71,7 +71,7 @@ impl Store {
     /// Adds `max(0, value − mark)` for each counter and raises its mark, in one transaction. So a
     /// reading that is repeated, late or overtaken adds nothing twice.
     pub async fn write_back(&self, reading: &CounterReading) -> Result<()> {
-        let CounterReading { generation, through, counters } = reading;
+        let CounterReading { generation: Generation(generation), through, counters } = reading;
         let (mut session, sequence) = self.lock_counts().await?;
 
         let sql = "SELECT counter, mark FROM count_marks WHERE generation = $1 AND counter IN {}";
@@ -95,8 +95,8 @@ impl Store {
         let now = Moment::now().seconds();
         let advance = "INSERT INTO count_generations VALUES ($1, $2, $3) ON CONFLICT (generation)
                        DO UPDATE SET flushed = excluded.flushed, flushed_at = excluded.flushed_at WHERE excluded.flushed > count_generations.flushed";
-        // A generation without its marks must never be read again, should an old Redis dump bring it
-        // back. Flushed "through the end of time", it looks as if it went backwards, and is dropped.
+        // An old Redis dump could bring back a generation whose marks we have deleted, and it would be added again.
+        // Recording it as flushed to the largest number makes it look as if it went backwards, so it is dropped.
         let retire =
             "UPDATE count_generations SET flushed = $3 WHERE generation <> $1 AND flushed_at < $2 AND flushed < $3";
         let prune =

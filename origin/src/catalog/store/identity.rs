@@ -13,7 +13,7 @@ use crate::config::Config;
 
 /// What this site's Redis keys and search indices start with.
 pub fn site_name(site: i64, config: &Config) -> String {
-    format!("facetgate-{:012x}", Digest::new().number(site).text(&config.site.url).finish() >> 16)
+    format!("facetgate-{:012x}", Digest::new().number(site).text(&config.site.url).to_u64() >> 16)
 }
 
 /// Where this process finds the database. If either part was recorded before, the database is no copy.

@@ -26,7 +26,7 @@ pub use pools::IfMissing;
 use pools::{CARD_LOADS, Database, Pools};
 pub use read::Reader;
 pub use removed::RemovedRow;
-pub use rows::{CountRow, Head, ItemRow, Stamp};
+pub use rows::{CountRow, Head, ItemRow};
 pub use write::Writer;
 
 use crate::backends::Backend;

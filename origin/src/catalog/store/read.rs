@@ -8,8 +8,9 @@ use futures_util::TryStreamExt;
 
 use super::rows::select_items;
 use super::session::Session;
-use super::{CountRow, Head, ItemRow, Stamp, Store};
-use crate::catalog::model::{Counts, Moment, Slot, Vocabulary};
+use super::{CountRow, Head, ItemRow, Store};
+use crate::catalog::model::Stamp;
+use crate::catalog::model::{Counts, Moment, Revision, Slot, Vocabulary};
 
 impl Store {
     pub async fn read(&self) -> Result<Reader> {
@@ -53,9 +54,10 @@ impl Reader {
     }
 
     /// The stamp of `revision`, or of the next one that the log still has.
-    pub async fn log_entry_from(&mut self, revision: i64) -> Result<Option<(i64, Stamp)>> {
+    pub async fn log_entry_from(&mut self, revision: Revision) -> Result<Option<(Revision, Stamp)>> {
         let sql = "SELECT revision, stamp FROM changes WHERE revision >= $1 ORDER BY revision LIMIT 1";
-        Ok(sqlx::query_as(sql).bind(revision).fetch_optional(self.0.connection()).await?)
+        let entry = sqlx::query_as(sql).bind(revision.0).fetch_optional(self.0.connection()).await?;
+        Ok(entry.map(|(revision, stamp)| (Revision(revision), Stamp(stamp))))
     }
 
     pub async fn vocabulary(&mut self) -> Result<Vocabulary> {
@@ -70,16 +72,12 @@ impl Reader {
         self.0.items_from(from, limit).await
     }
 
-    /// The next `limit` rows after `cursor` in order of revision and slot, deleted items included.
-    pub async fn changed_items(&mut self, cursor: (i64, Slot), limit: usize) -> Result<Vec<ItemRow>> {
+    /// The next `limit` rows after this one in order of revision and slot, deleted items included.
+    pub async fn changed_items(&mut self, (revision, slot): (Revision, Slot), limit: usize) -> Result<Vec<ItemRow>> {
         let statement =
             sqlx::query(select_items!("(revision, items.slot) > ($1, $2) ORDER BY revision, items.slot LIMIT $3"));
-        let rows = statement
-            .bind(cursor.0)
-            .bind(i64::from(cursor.1))
-            .bind(limit as i64)
-            .fetch_all(self.0.connection())
-            .await?;
+        let rows =
+            statement.bind(revision.0).bind(i64::from(slot)).bind(limit as i64).fetch_all(self.0.connection()).await?;
         rows.into_iter().map(ItemRow::decode).collect()
     }
 
@@ -94,9 +92,9 @@ impl Reader {
         Ok(statement.fetch(self.0.connection()).map_ok(row).try_collect().await?)
     }
 
-    pub async fn changed_listings(&mut self, after_revision: i64) -> Result<Vec<(ValueId, Moment)>> {
+    pub async fn changed_listings(&mut self, after: Revision) -> Result<Vec<(ValueId, Moment)>> {
         let statement =
-            sqlx::query_as("SELECT value_id, changed_at FROM listing_changes WHERE revision > $1").bind(after_revision);
+            sqlx::query_as("SELECT value_id, changed_at FROM listing_changes WHERE revision > $1").bind(after.0);
         let rows: Vec<(i64, i64)> = statement.fetch_all(self.0.connection()).await?;
         Ok(rows.into_iter().map(|(value, at)| (value as ValueId, Moment::from_seconds(at))).collect())
     }

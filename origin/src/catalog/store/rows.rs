@@ -6,21 +6,17 @@ use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use super::session::Session;
-use crate::catalog::model::{Counts, Edits, Item, Moment, Slot, Vocabulary};
-
-/// The random id of a change-log entry. Unlike a revision, it never comes again after a restore.
-pub type Stamp = i64;
+use crate::catalog::model::{Counts, Edits, Epoch, Item, Moment, Revision, Slot, Stamp, Vocabulary};
 
 /// Where the database stands.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Head {
     /// Drawn when the database is created, and again in a copy of it.
     pub site: i64,
-    /// Drawn again when a follower sees that the database was restored.
-    pub epoch: i64,
-    pub revision: i64,
+    pub epoch: Epoch,
+    pub revision: Revision,
     pub stamp: Stamp,
-    /// Of the last change to any value.
+    /// The stamp of the last change to any value.
     pub values_stamp: Stamp,
     pub committed_at: i64,
     /// When an import last ran, even one that changed nothing; 0 for never.
@@ -38,7 +34,7 @@ pub struct ItemRow {
     /// [`Edits`] as JSON, or empty for none. `None` in a merchandised item from before edits were recorded.
     pub edits: Option<String>,
     pub values: Vec<ValueId>,
-    pub revision: i64,
+    pub revision: Revision,
     pub stamp: Stamp,
     pub changed_at: Moment,
     pub counts: Counts,
@@ -70,8 +66,8 @@ impl ItemRow {
             id: row.try_get(1)?,
             record: row.try_get(2)?,
             values: row.try_get::<&str, _>(3)?.split_ascii_whitespace().map(str::parse).collect::<Result<_, _>>()?,
-            revision: row.try_get(4)?,
-            stamp: row.try_get(5)?,
+            revision: Revision(row.try_get(4)?),
+            stamp: Stamp(row.try_get(5)?),
             changed_at: Moment::from_seconds(row.try_get(6)?),
             counts: Counts { views: row.try_get(7)?, uses: row.try_get(8)? },
             edits: row.try_get(9)?,
@@ -109,6 +105,8 @@ impl Session {
                    FROM head JOIN changes ON changes.revision = head.revision CROSS JOIN count_head";
         let (site, epoch, revision, stamp, values_stamp, committed_at, imported_at, count_sequence) =
             sqlx::query_as(sql).fetch_one(self.connection()).await?;
+        let (epoch, revision, stamp, values_stamp) =
+            (Epoch(epoch), Revision(revision), Stamp(stamp), Stamp(values_stamp));
         Ok(Head { site, epoch, revision, stamp, values_stamp, committed_at, imported_at, count_sequence })
     }
 

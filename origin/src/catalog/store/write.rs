@@ -7,8 +7,9 @@ use facetgate_shared::route::ValueId;
 
 use super::rows::encode_value_ids;
 use super::session::{Session, Statement};
-use super::{Head, ItemRow, Stamp, Store};
-use crate::catalog::model::{Counts, Moment, Slot, Value, Vocabulary};
+use super::{Head, ItemRow, Store};
+use crate::catalog::model::Stamp;
+use crate::catalog::model::{Counts, Epoch, Moment, Revision, Slot, Value, Vocabulary};
 
 /// Log entries kept. A follower that falls further behind reloads.
 const LOG_ENTRIES: i64 = 100_000;
@@ -44,10 +45,10 @@ impl Store {
     }
 
     /// Ends the epoch `ended`, unless another follower has done so.
-    pub async fn start_epoch(&self, ended: i64) -> Result<()> {
+    pub async fn start_epoch(&self, ended: Epoch) -> Result<()> {
         let mut session = self.pools().writing().await?;
         let statement =
-            sqlx::query("UPDATE head SET epoch = $1 WHERE epoch = $2").bind(rand::random::<i64>()).bind(ended);
+            sqlx::query("UPDATE head SET epoch = $1 WHERE epoch = $2").bind(rand::random::<i64>()).bind(ended.0);
         statement.execute(session.connection()).await?;
         session.finish().await
     }
@@ -59,7 +60,7 @@ impl Writer {
             head: session.head().await?,
             session,
             is_dry_run,
-            stamp: rand::random(),
+            stamp: Stamp::random(),
             now: Moment::now(),
             changed: false,
             values_changed: false,
@@ -80,8 +81,8 @@ impl Writer {
         Ok(())
     }
 
-    pub fn revision(&self) -> i64 {
-        self.head.revision + 1
+    pub fn revision(&self) -> Revision {
+        self.head.revision.next()
     }
 
     pub async fn vocabulary(&mut self) -> Result<Vocabulary> {
@@ -140,8 +141,8 @@ impl Writer {
             let statement = statement.bind(i64::from(row.slot)).bind(row.id.as_deref()).bind(row.record.as_str());
             statement
                 .bind(encode_value_ids(&row.values))
-                .bind(row.revision)
-                .bind(row.stamp)
+                .bind(row.revision.0)
+                .bind(row.stamp.0)
                 .bind(row.changed_at.seconds())
                 .bind(row.edits.as_deref())
         });
@@ -162,7 +163,7 @@ impl Writer {
         let sequence = self.count_sequence().await?;
         let free = "UPDATE items SET id = NULL, record = '', edits = '', value_ids = ' ', revision = $1, stamp = $2
                     WHERE id IS NOT NULL";
-        self.execute(sqlx::query(free).bind(self.revision()).bind(self.stamp)).await?;
+        self.execute(sqlx::query(free).bind(self.revision().0).bind(self.stamp.0)).await?;
         self.execute(sqlx::query("UPDATE counts SET views = 0, uses = 0, sequence = $1").bind(sequence)).await?;
         self.execute(sqlx::query("DELETE FROM facet_values")).await?;
         self.execute(sqlx::query("DELETE FROM removed_items")).await
@@ -224,7 +225,7 @@ impl Writer {
     /// Commits, as a new revision if anything changed, and returns the head that results.
     pub async fn commit(mut self) -> Result<Head> {
         if self.changed || self.values_changed {
-            let (revision, now) = (self.revision(), self.now.seconds());
+            let (revision, now) = (self.revision().0, self.now.seconds());
             let listings: Vec<_> = self.listings.iter().map(|&value| i64::from(value)).collect();
             let sql = "INSERT INTO listing_changes VALUES {} ON CONFLICT (value_id) DO UPDATE SET changed_at = excluded.changed_at, revision = excluded.revision";
             self.session
@@ -233,12 +234,12 @@ impl Writer {
 
             let values_stamp = if self.values_changed { self.stamp } else { self.head.values_stamp };
             for statement in [
-                sqlx::query("INSERT INTO changes VALUES ($1, $2, $3)").bind(revision).bind(self.stamp).bind(now),
+                sqlx::query("INSERT INTO changes VALUES ($1, $2, $3)").bind(revision).bind(self.stamp.0).bind(now),
                 sqlx::query("DELETE FROM changes WHERE revision < $1").bind(revision - LOG_ENTRIES),
                 sqlx::query("UPDATE head SET revision = $1, stamp = $2, values_stamp = $3")
                     .bind(revision)
-                    .bind(self.stamp)
-                    .bind(values_stamp),
+                    .bind(self.stamp.0)
+                    .bind(values_stamp.0),
             ] {
                 statement.execute(self.session.connection()).await?;
             }

@@ -54,7 +54,7 @@ pub async fn demo() -> Result<()> {
     super::with_app(config.clone(), TextSearch::Never, async |app| {
         app.follower.catch_up().await?;
         // A variable may name a database that is in use, and the sample does not belong in it.
-        if app.follower.snapshot().head.revision == 0 {
+        if app.follower.snapshot().head.revision.0 == 0 {
             let records = sample
                 .records(ITEMS, SEED)
                 .zip(1..)

@@ -97,7 +97,7 @@ impl<'a, D: Dictionary> Tally<'a, D> {
 
     fn sample(&mut self, request: &Request, verdict: Verdict) {
         self.rejected_with_referrer += 1;
-        let hash = Digest::new().bytes(request.target.as_bytes()).finish();
+        let hash = Digest::new().bytes(request.target.as_bytes()).to_u64();
         if self.samples.len() == LISTED && self.samples.last_key_value().is_some_and(|(last, _)| hash > *last) {
             return;
         }

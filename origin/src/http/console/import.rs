@@ -17,6 +17,7 @@ use super::Console;
 use super::form::Form;
 use super::page::Page;
 use crate::app::App;
+use crate::backends::digest::Digest;
 use crate::catalog::model::Record;
 use crate::catalog::read::{Input, Located};
 use crate::catalog::{ChangeError, ImportOptions, Report, Staged};
@@ -40,7 +41,7 @@ struct Upload {
     files: Vec<(String, TempPath)>,
     replace: bool,
     /// The digest of the dry run that the operator has seen.
-    previewed: Option<u64>,
+    previewed: Option<Digest>,
 }
 
 #[derive(Default)]

@@ -48,7 +48,7 @@ pub fn heading(app: &App, stored: &Versioned<Item>) -> Value {
     let mut heading = row(&stored.record, &fallback, &fallback);
     heading["version"] = json!(stored.etag);
     heading["url"] =
-        json!(Route::html(0, route::Page::Item(stored.record.id.clone())).url(app.follower.snapshot().names()));
+        json!(app.follower.snapshot().names().urls().url(&Route::html(0, route::Page::Item(stored.record.id.clone()))));
     heading
 }
 

@@ -15,11 +15,12 @@ use crate::catalog::ChangeError;
 use crate::catalog::model::{Item, Slot};
 use crate::catalog::store::ItemRow;
 use crate::http::problem::Problem;
+use crate::search::{Class, Query};
 
 const PAGE_SIZE: usize = 50;
 
 #[derive(Default)]
-struct Found {
+struct ItemList {
     items: Vec<Item>,
     total: Option<u64>,
     page: u64,
@@ -31,7 +32,7 @@ struct Found {
 pub async fn find_items(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
     let languages = app.config.languages();
     let language = languages.iter().position(|language| language == form.get("language")).unwrap_or(0);
-    let Found { items, total, page, pages, next_slot } = match form.get("show") {
+    let ItemList { items, total, page, pages, next_slot } = match form.get("show") {
         "withdrawn" => withdrawn(&app, &form).await?,
         "promoted" => promoted(&app, &form).await?,
         _ => searched(&app, &form, language).await?,
@@ -45,7 +46,7 @@ pub async fn find_items(State(app): State<Arc<App>>, form: Form) -> Result<Page,
 }
 
 /// The site's own search, after the item that has the text as its id.
-async fn searched(app: &App, form: &Form, language: usize) -> Result<Found, Problem> {
+async fn searched(app: &App, form: &Form, language: usize) -> Result<ItemList, Problem> {
     let (view, text) = (app.follower.view(), form.get("q").trim());
     let rules = view.snapshot.names().rules();
     let listing = Listing {
@@ -53,7 +54,7 @@ async fn searched(app: &App, form: &Form, language: usize) -> Result<Found, Prob
         page: form.page(rules.pages(view.snapshot.total())),
         ..Listing::default()
     };
-    let hits = app.site.search.find(&view.snapshot, view.indexed, &listing, language, None).await?.hits;
+    let hits = app.site.search.find(&view, Query::of(&listing, language, rules), Class::Search).await?.hits;
     let mut items = in_slots(app, &hits.slots).await?;
     let mut total = hits.total;
     match app.catalog.item(text).await {
@@ -65,28 +66,29 @@ async fn searched(app: &App, form: &Form, language: usize) -> Result<Found, Prob
         Ok(_) | Err(ChangeError::NoItem) => {}
         Err(error) => return Err(error.into()),
     }
-    Ok(Found { items, total: Some(total), page: listing.page, pages: rules.pages(hits.total), next_slot: None })
+    Ok(ItemList { items, total: Some(total), page: listing.page, pages: rules.pages(hits.total), next_slot: None })
 }
 
 /// The items with a boost or a pin, in order of id.
-async fn promoted(app: &App, form: &Form) -> Result<Found, Problem> {
+async fn promoted(app: &App, form: &Form) -> Result<ItemList, Problem> {
     let snapshot = app.follower.snapshot();
-    let scheduled: roaring::RoaringBitmap = snapshot.scheduled_slots().collect();
-    let is_promoted =
-        |&slot: &Slot| scheduled.contains(slot) || snapshot.scores[slot] != snapshot.counts[slot].popularity();
-    let slots: Vec<_> = snapshot.slots_by_id().iter().copied().filter(is_promoted).collect();
+    let scheduled: roaring::RoaringBitmap = snapshot.ranking.scheduled_slots().collect();
+    let is_promoted = |&slot: &Slot| {
+        scheduled.contains(slot) || snapshot.ranking.scores[slot] != snapshot.ranking.counts[slot].popularity()
+    };
+    let slots: Vec<_> = snapshot.items.slots_by_id().iter().copied().filter(is_promoted).collect();
     let pages = slots.len().div_ceil(PAGE_SIZE) as u64;
     let page = form.page(pages);
     let items = in_slots(app, slots.chunks(PAGE_SIZE).nth(page as usize - 1).unwrap_or_default()).await?;
-    Ok(Found { items, total: Some(slots.len() as u64), page, pages, next_slot: None })
+    Ok(ItemList { items, total: Some(slots.len() as u64), page, pages, next_slot: None })
 }
 
-async fn withdrawn(app: &App, form: &Form) -> Result<Found, Problem> {
+async fn withdrawn(app: &App, form: &Form) -> Result<ItemList, Problem> {
     let from: Slot = form.get("from").parse().unwrap_or(0);
-    let mut slots = Vec::from_iter(app.follower.snapshot().withdrawn.range(from..).take(PAGE_SIZE + 1));
+    let mut slots = Vec::from_iter(app.follower.snapshot().items.withdrawn.range(from..).take(PAGE_SIZE + 1));
     let next_slot = slots.get(PAGE_SIZE).copied();
     slots.truncate(PAGE_SIZE);
-    Ok(Found { items: in_slots(app, &slots).await?, next_slot, ..Found::default() })
+    Ok(ItemList { items: in_slots(app, &slots).await?, next_slot, ..ItemList::default() })
 }
 
 /// In the order of `slots`, without any that were deleted a moment ago.

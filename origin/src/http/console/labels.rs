@@ -126,12 +126,12 @@ fn page(app: &App, form: &Form) -> Result<Page, Problem> {
     if form.changes().next().is_some() {
         (found, skip) = (values(&snapshot, facet).filter(|(_, value)| form.has(&row_name(value))).collect(), 0);
     }
-    found.sort_by_key(|&(id, _)| Reverse(snapshot.totals[id as usize]));
+    found.sort_by_key(|&(id, _)| Reverse(snapshot.facets.items_with(id).len()));
 
     let rows = found.iter().skip(skip).take(PAGE_SIZE).map(|&(id, value)| {
         let stored = value.label.as_ref().and_then(|label| label.written_in(&language, &fallback));
         json!({
-            "slug": value.slug, "source": value.label_in(&fallback, &fallback), "items": snapshot.totals[id as usize],
+            "slug": value.slug, "source": value.label_in(&fallback, &fallback), "items": snapshot.facets.items_with(id).len(),
             "missing": is_missing(value, &language, &fallback),
             "input": form.input(row_name(value), stored.unwrap_or_default()),
         })

@@ -29,8 +29,8 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = crate::site::render::environment().expect("the public pages have the same settings");
     templates
         .set_loader(|name| Ok(TEMPLATE_FILES.get_file(name).and_then(|file| file.contents_utf8()).map(String::from)));
-    let version = ASSETS.files().map(|file| file.contents()).fold(Digest::new(), Digest::bytes).finish();
-    templates.add_global("asset_version", format!("{version:x}"));
+    let version = ASSETS.files().map(|file| file.contents()).fold(Digest::new(), Digest::bytes);
+    templates.add_global("asset_version", version.to_string());
     templates.add_filter("grouped", grouped);
     templates.add_function("url", |page: &str, parameters: Kwargs| {
         let texts: Vec<_> = parameters.args().map(|name| (name, parameters.get::<minijinja::Value>(name))).collect();

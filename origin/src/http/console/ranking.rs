@@ -53,9 +53,10 @@ fn ranked(mut item: Item, form: &Form, snapshot: &Snapshot) -> Result<Item, Inva
         }
         "pin" => {
             let selection = chosen(snapshot, form)?;
-            pins.retain(|pin| snapshot.listing_of(pin).as_ref() != Some(&selection));
+            pins.retain(|pin| snapshot.values.listing_of(pin).as_ref() != Some(&selection));
             let mut facets = IndexMap::<_, Vec<_>>::new();
-            for value in selection.choices().iter().filter_map(|choice| snapshot.values.vocabulary.get(choice.value)) {
+            let choices = snapshot.names().urls().in_url_order(selection.choices());
+            for value in choices.iter().filter_map(|choice| snapshot.values.vocabulary.get(choice.value)) {
                 facets.entry(value.facet.clone()).or_default().push(value.text.clone());
             }
             let position = form.parse("pin_order", "a whole number from 0 to 65535")?.unwrap_or(0);
@@ -98,7 +99,7 @@ fn chosen(snapshot: &Snapshot, form: &Form) -> Result<Selection, Invalid> {
         return Ok(Selection::default());
     }
     let target = request_target(form.get("listing"));
-    let parsed = route::parse(&target, snapshot.names());
+    let parsed = snapshot.names().urls().parse(&target);
     match (parsed.fault, parsed.route.page) {
         (Some(fault), _) => Err(Invalid::new("listing", fault.to_string())),
         (None, route::Page::Listing(listing)) if listing.selection.is_within_caps(snapshot.names().rules()) => {
@@ -109,15 +110,17 @@ fn chosen(snapshot: &Snapshot, form: &Form) -> Result<Selection, Invalid> {
 }
 
 fn described(snapshot: &Snapshot, selection: &Selection) -> Value {
+    let urls = snapshot.names().urls();
     let labels = |group: &[Choice]| {
-        Vec::from_iter(group.iter().map(|choice| snapshot.values.label(choice.value, 0))).join(" or ")
+        Vec::from_iter(urls.in_url_order(group).iter().map(|choice| snapshot.values.label(choice.value, 0)))
+            .join(" or ")
     };
     let name = if selection.is_empty() {
         "All items".into()
     } else {
         Vec::from_iter(selection.groups().map(labels)).join(" + ")
     };
-    json!({ "name": name, "url": Route::html(0, route::Page::Listing(Listing::of(selection.clone()))).url(snapshot.names()) })
+    json!({ "name": name, "url": urls.url(&Route::html(0, route::Page::Listing(Listing::of(selection.clone())))) })
 }
 
 fn state(period: Period) -> &'static str {
@@ -131,7 +134,7 @@ fn state(period: Period) -> &'static str {
 async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
     let stored = app.catalog.item(form.get("id")).await?;
     let (item, snapshot, fallback) = (&stored.record, app.follower.snapshot(), app.config.fallback_language());
-    let (slot, selection) = (snapshot.slot(&item.id), chosen(&snapshot, form).unwrap_or_default());
+    let (slot, selection) = (snapshot.items.slot(&item.id), chosen(&snapshot, form).unwrap_or_default());
     let boost = form.input("boost", &item.boost.unwrap_or(0).to_string());
     let trial = boost.typed.then(|| boost_in(form).ok().map(Option::unwrap_or_default)).flatten();
 
@@ -142,22 +145,19 @@ async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
     let (standing, saved_position) = tokio::task::spawn_blocking(both).await.context("cannot rank the listing")?;
     let neighbours = in_slots(app, &Vec::from_iter(standing.places.iter().map(|place| place.slot))).await?;
     let places = standing.places.iter().filter_map(|place| {
-        let item = neighbours.iter().find(|item| item.id == snapshot.id(place.slot))?;
+        let item = neighbours.iter().find(|item| item.id == snapshot.items.id(place.slot))?;
         Some(json!({ "at": place, "id": item.id, "title": item.title_in(&fallback, &fallback) }))
     });
 
-    let own = slot.into_iter().flat_map(|slot| snapshot.values_of(slot));
+    let own = slot.into_iter().flat_map(|slot| snapshot.facets.values_of(slot));
     let own = own.flat_map(|(facet, values)| values.map(move |value| vec![Choice { facet, value }]));
     let offers = [Vec::new()].into_iter().chain(own.take(MAX_OFFERS));
-    let offers = offers.map(|choices| described(&snapshot, &Selection::new(choices, snapshot.names())));
+    let offers = offers.map(|choices| described(&snapshot, &Selection::new(choices)));
 
     let all_pins = item.pins.as_deref().unwrap_or_default();
     let pins = all_pins.iter().map(|pin| {
-        let listing = snapshot.listing_of(pin);
-        let is_in = |listing: &Selection| {
-            let has = |choice: &Choice| slot.is_some_and(|slot| snapshot.items_with(choice.value).contains(slot));
-            slot.is_some() && listing.groups().all(|group| group.iter().any(has))
-        };
+        let listing = snapshot.values.listing_of(pin);
+        let is_in = |listing: &Selection| slot.is_some_and(|slot| snapshot.facets.matches(slot, listing));
         let gone = || json!({ "name": Vec::from_iter(pin.facets.values().map(|texts| texts.join(" or "))).join(" + "), "url": "" });
         json!({
             "state": if listing.as_ref().is_some_and(is_in) { state(pin.period) } else { "not in listing" },
@@ -166,7 +166,7 @@ async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
             "period": period_inputs(&Form::default(), "", pin.period).map(|input| input.stored.replace('T', " ")),
         })
     });
-    let pin = all_pins.iter().find(|pin| snapshot.listing_of(pin).as_ref() == Some(&selection));
+    let pin = all_pins.iter().find(|pin| snapshot.values.listing_of(pin).as_ref() == Some(&selection));
     let boost_period = item.boost_period.unwrap_or_default();
     let shown = json!({
         "item": heading(app, &stored),

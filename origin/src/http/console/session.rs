@@ -1,4 +1,5 @@
-//! Signing in. A session is its end, signed with the token: any instance can check it, and none stores it.
+//! Signing in. The cookie holds the time at which the session ends, signed with the admin token.
+//! So any instance can check it, and none has to store it.
 
 use std::sync::Arc;
 
@@ -7,8 +8,8 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use cookie::time::Duration;
-use cookie::{Cookie, SameSite};
-use ring::hmac;
+use cookie::{Cookie, CookieJar, Key, SameSite};
+use ring::digest::{SHA512, digest};
 use serde_json::json;
 
 use super::form::Form;
@@ -24,27 +25,26 @@ const COOKIE: &str = "facetgate-session";
 const LIFETIME_SECONDS: i64 = 12 * 3600;
 const HOME: &str = "/admin/";
 
-fn key(token: &Secret) -> hmac::Key {
-    hmac::Key::new(hmac::HMAC_SHA256, token.expose().as_bytes())
+fn key(token: &Secret) -> Key {
+    Key::from(digest(&SHA512, token.expose().as_bytes()).as_ref())
 }
 
-fn issue(token: &Secret, now: Moment) -> String {
-    let end = (now.seconds() + LIFETIME_SECONDS).to_string();
-    format!("{end}.{}", hex::encode(hmac::sign(&key(token), end.as_bytes())))
+fn issue(token: &Secret, now: Moment) -> Cookie<'static> {
+    let mut jar = CookieJar::new();
+    jar.signed_mut(&key(token)).add((COOKIE, (now.seconds() + LIFETIME_SECONDS).to_string()));
+    jar.get(COOKIE).expect("it was just added").clone()
 }
 
-fn is_valid(session: &str, token: &Secret, now: Moment) -> bool {
-    session.split_once('.').is_some_and(|(end, signature)| {
-        hex::decode(signature).is_ok_and(|signature| hmac::verify(&key(token), end.as_bytes(), &signature).is_ok())
-            && end.parse().is_ok_and(|end: i64| now.seconds() < end)
-    })
+fn is_valid(session: Cookie<'static>, token: &Secret, now: Moment) -> bool {
+    let verified = CookieJar::new().signed(&key(token)).verify(session);
+    verified.is_some_and(|session| session.value().parse().is_ok_and(|end: i64| now.seconds() < end))
 }
 
 fn is_signed_in(headers: &HeaderMap, token: &Secret) -> bool {
     // Cookies are shared among a host's ports, and another program's need not be ASCII.
     headers.get_all(header::COOKIE).iter().any(|line| {
-        let mut cookies = Cookie::split_parse(String::from_utf8_lossy(line.as_bytes())).flatten();
-        cookies.any(|cookie| cookie.name() == COOKIE && is_valid(cookie.value(), token, Moment::now()))
+        let mut cookies = Cookie::split_parse(String::from_utf8_lossy(line.as_bytes()).into_owned()).flatten();
+        cookies.any(|cookie| cookie.name() == COOKIE && is_valid(cookie, token, Moment::now()))
     })
 }
 
@@ -72,7 +72,7 @@ pub async fn sign_in(State(app): State<Arc<App>>, headers: HeaderMap, form: Form
     let next = Some(form.get("next")).filter(is_ours).unwrap_or(HOME);
     match &app.config.admin.token {
         Some(token) if token.matches(form.get("token").trim().as_bytes()) => {
-            with_cookie(&issue(token, Moment::now()), LIFETIME_SECONDS, &headers, next)
+            with_cookie(issue(token, Moment::now()).value(), LIFETIME_SECONDS, &headers, next)
         }
         _ => sign_in_page(&app, next)
             .refusing(Problem::new(StatusCode::UNAUTHORIZED, "that is not the token in `admin.token`")),
@@ -99,9 +99,9 @@ mod tests {
     fn a_session_ends_on_time_or_with_its_token_and_cannot_be_prolonged() {
         let (token, at) = (Secret::from("one".to_owned()), Moment::from_seconds);
         let session = issue(&token, at(1000));
-        assert!(is_valid(&session, &token, at(999 + LIFETIME_SECONDS)));
-        assert!(!is_valid(&session, &token, at(1000 + LIFETIME_SECONDS)));
-        assert!(!is_valid(&session, &Secret::from("another".to_owned()), at(1000)));
-        assert!(!is_valid(&format!("9{session}"), &token, at(1000)));
+        assert!(is_valid(session.clone(), &token, at(999 + LIFETIME_SECONDS)));
+        assert!(!is_valid(session.clone(), &token, at(1000 + LIFETIME_SECONDS)));
+        assert!(!is_valid(session.clone(), &Secret::from("another".to_owned()), at(1000)));
+        assert!(!is_valid(Cookie::new(COOKIE, format!("{}9", session.value())), &token, at(1000)));
     }
 }

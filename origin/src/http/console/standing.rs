@@ -16,11 +16,11 @@ pub struct Standing {
     /// From 1; `None` if the item is not in the listing.
     pub position: Option<usize>,
     /// The top of the listing, and the item between its neighbours.
-    pub places: Vec<Place>,
+    pub places: Vec<Neighbour>,
 }
 
 #[derive(serde::Serialize)]
-pub struct Place {
+pub struct Neighbour {
     pub slot: Slot,
     position: usize,
     score: i32,
@@ -30,19 +30,19 @@ pub struct Place {
 /// `boost` stands in for the one that applies now.
 pub fn standing(snapshot: &Snapshot, selection: &Selection, item: Option<Slot>, boost: Option<i32>) -> Standing {
     let mut slots = slots_of(snapshot, selection);
-    let pins = snapshot.pins(selection);
+    let pins = snapshot.ranking.pins(selection);
     let score = |slot| match boost {
-        Some(boost) if item == Some(slot) => snapshot.counts[slot].popularity() + boost,
-        _ => snapshot.scores[slot],
+        Some(boost) if item == Some(slot) => snapshot.ranking.counts[slot].popularity() + boost,
+        _ => snapshot.ranking.scores[slot],
     };
     slots.sort_by_cached_key(|&slot| {
-        (Reverse(featured_worth(slot, score(slot), pins)), snapshot.id_ranks()[slot as usize])
+        (Reverse(featured_worth(slot, score(slot), pins)), snapshot.items.id_ranks()[slot as usize])
     });
 
     let index = slots.iter().position(|&slot| item == Some(slot));
     let shown =
         slots.iter().enumerate().filter(|(at, _)| *at < TOP || index.is_some_and(|index| index.abs_diff(*at) <= 1));
     let places =
-        shown.map(|(at, &slot)| Place { slot, position: at + 1, score: score(slot), pinned: pins.contains(&slot) });
+        shown.map(|(at, &slot)| Neighbour { slot, position: at + 1, score: score(slot), pinned: pins.contains(&slot) });
     Standing { total: slots.len(), position: index.map(|index| index + 1), places: places.collect() }
 }

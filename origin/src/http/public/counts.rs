@@ -17,11 +17,11 @@ pub(super) async fn record(public: &Public, visit: Visit<'_>, path: &str) -> Res
     let Some((kind, id)) = CountKind::split(&counter) else {
         return not_found("count with POST /api/count/views/{id} or /api/count/uses/{id}");
     };
-    if snapshot.slot(id).is_none() {
+    if snapshot.items.slot(id).is_none() {
         let is_certain = visit.view.is_sure(visit.now) || Item::check_id(id).is_err();
         return if is_certain { not_found("no such item") } else { public.unavailable(visit) };
     }
-    match public.app.catalog.counters.record(&snapshot.site, kind, id).await {
+    match public.app.catalog.counters.record(&snapshot.identity.site, kind, id).await {
         Ok(()) => (StatusCode::NO_CONTENT, [(header::CACHE_CONTROL, "no-store")]).into_response(),
         Err(_) => public.unavailable(visit),
     }

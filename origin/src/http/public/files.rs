@@ -35,8 +35,8 @@ pub(super) async fn dictionary(public: &Public, visit: Visit<'_>, request: &Part
     if !visit.view.is_sure(visit.now) {
         return reply::unavailable(true);
     }
-    let headers = [(header::ETAG, &snapshot.etag[..]), (header::CACHE_CONTROL, b"no-store")];
-    if reply::has_etag(&request.headers, &snapshot.etag) {
+    let headers = [(header::ETAG, &snapshot.identity.etag[..]), (header::CACHE_CONTROL, b"no-store")];
+    if reply::has_etag(&request.headers, &snapshot.identity.etag) {
         return (StatusCode::NOT_MODIFIED, headers).into_response();
     }
     (headers, public.app.site.dictionary(snapshot).await).into_response()

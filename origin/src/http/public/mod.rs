@@ -84,7 +84,7 @@ async fn answer_request(public: &Public, request: &Parts) -> Response {
     };
     let mut response = routes::answer(public, visit, request).await;
     // The Worker takes a response without this header for a proxy's.
-    if let Ok(etag) = HeaderValue::from_maybe_shared(view.snapshot.etag.clone()) {
+    if let Ok(etag) = HeaderValue::from_maybe_shared(view.snapshot.identity.etag.clone()) {
         response.headers_mut().insert(DICTIONARY, etag);
     }
     tracing::debug!(method = %request.method, target = visit.target, status = response.status().as_u16(), client = ?request.headers.get(protocol::CLIENT_HEADER));

@@ -18,7 +18,6 @@ use super::reply::{self, LIFETIME, REVALIDATE};
 use super::routes::Asking;
 use crate::http::problem::Problem;
 use crate::search::{Class, Finder};
-use crate::site::render::finder_parameter;
 use crate::site::{Answer, Body, Visit};
 
 const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
@@ -50,9 +49,9 @@ pub(super) async fn find(public: &Public, visit: Visit<'_>, request: &Parts) -> 
         (None, Ruling::Reject(_)) => return reject_if_sure(public, visit, &ruling),
         (None, _) => return reject_for(public, visit, Reason::UnknownPath, Route::default()),
     };
-    let facets = &snapshot.names().rules().facets;
+    let (urls, facets) = (snapshot.names().urls(), snapshot.names().rules().facets.len());
     let finder = url::form_urlencoded::parse(split_target(target).1.as_bytes()).find_map(|(name, text)| {
-        let facet = facets.iter().position(|facet| finder_parameter(&facet.name) == name)?;
+        let facet = (0..facets).find(|&facet| urls.finder_parameter(facet) == name)?;
         Some(Finder { facet, text: text.trim().to_owned() })
     });
     match finder.filter(|finder| !finder.text.is_empty()) {
@@ -63,7 +62,7 @@ pub(super) async fn find(public: &Public, visit: Visit<'_>, request: &Parts) -> 
             let answer = public.app.site.page(visit, &route, Verdict::Usable, Some(&finder)).await;
             respond(public, visit, request, &route, answer)
         }
-        None => redirect(public, &route.url(snapshot.names()), false),
+        None => redirect(public, &urls.url(&route), false),
     }
 }
 

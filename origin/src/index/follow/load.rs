@@ -8,9 +8,9 @@ use roaring::RoaringBitmap;
 use tokio::task::block_in_place;
 
 use super::{Follower, Marker, TextSearch, View};
-use crate::catalog::model::{Moment, Slot};
+use crate::catalog::model::{Moment, Revision, Slot};
 use crate::catalog::store::{Head, ItemRow, Lease, Reader};
-use crate::index::snapshot::{Builder, Snapshot, Values};
+use crate::index::snapshot::{Snapshot, SnapshotBuilder, Values};
 use crate::index::text::TextIndex;
 
 const BATCH: usize = 500;
@@ -25,7 +25,7 @@ pub(super) struct Loaded {
 
 /// How the database's history relates to a snapshot's.
 #[derive(PartialEq)]
-enum History {
+enum Lineage {
     Continues,
     /// Nothing is loaded yet, the log is pruned past the snapshot, or another follower began an epoch.
     Unknown,
@@ -47,16 +47,16 @@ impl Follower {
                 let history = if view.confirmed_at.is_some() {
                     history(&mut reader, &last.head, &head).await?
                 } else {
-                    History::Unknown
+                    Lineage::Unknown
                 };
                 Ok((reader, head, leases, history))
             };
             match within(if view.confirmed_at.is_some() { POLL_DEADLINE } else { READ_DEADLINE }, poll).await? {
-                (reader, head, _, History::Diverged) => {
+                (reader, head, _, Lineage::Diverged) => {
                     drop(reader);
                     tracing::warn!(
                         "the database went back to revision {}; starting a new epoch and reloading",
-                        head.revision
+                        head.revision.0
                     );
                     within(READ_DEADLINE, self.store.start_epoch(head.epoch)).await?;
                 }
@@ -64,7 +64,7 @@ impl Follower {
             }
         };
 
-        let (snapshot, changed) = if history == History::Unknown {
+        let (snapshot, changed) = if history == Lineage::Unknown {
             let mut fresh =
                 if self.text_search == TextSearch::Never { None } else { Some(TextIndex::new(&self.analyzer)?) };
             // Rows bring their counts along, but a leader must also know which of them the index lacks.
@@ -73,7 +73,7 @@ impl Follower {
             let loaded = self.read_changes(&mut reader, None, counted, head, &mut fresh).await?;
             *text = fresh;
             loaded
-        } else if head == last.head && !last.is_overtaken(Moment::now()) {
+        } else if head == last.head && !last.ranking.is_overtaken(Moment::now()) {
             (last.clone(), RoaringBitmap::new())
         } else {
             self.read_changes(&mut reader, Some(last), last.head.count_sequence, head, text).await?
@@ -93,18 +93,18 @@ impl Follower {
         text: &mut Option<TextIndex>,
     ) -> Result<(Arc<Snapshot>, RoaringBitmap)> {
         let mut builder = match last {
-            Some(last) if last.values.stamp == head.values_stamp => Builder::after(last),
+            Some(last) if last.values.stamp == head.values_stamp => SnapshotBuilder::after(last),
             _ => {
                 let vocabulary = within(READ_DEADLINE, reader.vocabulary()).await?;
                 let values = block_in_place(|| {
                     Values::new(head.values_stamp, vocabulary, self.config.rules(), self.analyzer.clone())
                 });
-                Builder::with_values(last, values)
+                SnapshotBuilder::with_values(last, values)
             }
         };
 
         let mut changed = RoaringBitmap::new();
-        let since = last.map_or(-1, |last| last.head.revision);
+        let since = last.map_or(Revision::NONE, |last| last.head.revision);
         if head.revision > since {
             let mut cursor = (since, Slot::MAX);
             loop {
@@ -131,7 +131,7 @@ impl Follower {
         })
     }
 
-    fn apply(&self, rows: &[ItemRow], builder: &mut Builder, text: &mut Option<TextIndex>) -> Result<()> {
+    fn apply(&self, rows: &[ItemRow], builder: &mut SnapshotBuilder, text: &mut Option<TextIndex>) -> Result<()> {
         for row in rows {
             let item = row.id.as_ref().map(|_| row.item()).transpose()?.filter(|item| item.withdrawn != Some(true));
             builder.put(row, item.as_ref());
@@ -146,9 +146,9 @@ impl Follower {
     }
 }
 
-async fn history(reader: &mut Reader, last: &Head, now: &Head) -> Result<History> {
+async fn history(reader: &mut Reader, last: &Head, now: &Head) -> Result<Lineage> {
     if (now.site, now.epoch) != (last.site, last.epoch) {
-        return Ok(History::Unknown);
+        return Ok(Lineage::Unknown);
     }
     let entry = if now.revision == last.revision {
         Some((now.revision, now.stamp))
@@ -156,9 +156,9 @@ async fn history(reader: &mut Reader, last: &Head, now: &Head) -> Result<History
         reader.log_entry_from(last.revision).await?
     };
     Ok(match entry {
-        Some((revision, _)) if revision > last.revision => History::Unknown,
+        Some((revision, _)) if revision > last.revision => Lineage::Unknown,
         // Counts are no revision, so a restore may show only in their sequence.
-        Some((_, stamp)) if stamp == last.stamp && now.count_sequence >= last.count_sequence => History::Continues,
-        _ => History::Diverged,
+        Some((_, stamp)) if stamp == last.stamp && now.count_sequence >= last.count_sequence => Lineage::Continues,
+        _ => Lineage::Diverged,
     })
 }

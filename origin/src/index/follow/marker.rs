@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::backends::digest::Digest;
-use crate::catalog::store::{Lease, Stamp};
+use crate::catalog::model::{Revision, Stamp};
+use crate::catalog::store::Lease;
 use crate::index::snapshot::Snapshot;
 
 /// Short enough that an edit still shows within five seconds when the instance that writes the index dies.
@@ -14,12 +15,12 @@ pub const INDEX_LEASE: Duration = Duration::from_secs(3);
 /// What the index holds. It lives in the database, so any instance can carry on from it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Marker {
-    pub revision: i64,
+    pub revision: Revision,
     pub stamp: Stamp,
     pub schedule_mark: i64,
     pub count_sequence: i64,
-    /// Changes with a new index or a repair, so that what was cached from the wrong one goes too.
-    pub edition: u64,
+    /// The stamp of the last rebuild or repair. Pages that were made from the index before it are not used again.
+    pub repaired: Stamp,
     /// Nobody has kept the index for a while, so this marker may come from a backup. A whole sweep ends the doubt.
     pub in_doubt: bool,
 }
@@ -37,27 +38,27 @@ impl Marker {
         Self {
             revision: head.revision,
             stamp: head.stamp,
-            schedule_mark: snapshot.schedule_mark(),
+            schedule_mark: snapshot.ranking.schedule_mark(),
             count_sequence: head.count_sequence,
-            edition: rand::random(),
+            repaired: Stamp::random(),
             in_doubt: false,
         }
     }
 
     pub fn add_to(&self, digest: Digest) -> Digest {
-        let Self { revision, stamp, schedule_mark, count_sequence, edition, in_doubt } = *self;
+        let Self { revision, stamp, schedule_mark, count_sequence, repaired, in_doubt } = *self;
         digest
-            .number(revision)
+            .number(revision.0)
             .number(stamp)
             .number(schedule_mark)
             .number(count_sequence)
-            .number(edition)
+            .number(repaired)
             .number(in_doubt)
     }
 
     /// Whether the index has everything in `snapshot` but the latest counts.
     pub fn covers(&self, snapshot: &Snapshot) -> bool {
-        self.stamp == snapshot.head.stamp && self.schedule_mark == snapshot.schedule_mark()
+        self.stamp == snapshot.head.stamp && self.schedule_mark == snapshot.ranking.schedule_mark()
     }
 
     /// Whether the index is known to answer as `snapshot` would, but for the latest counts.

@@ -17,11 +17,11 @@ pub use marker::{INDEX_LEASE, Marker};
 use roaring::RoaringBitmap;
 use tokio::time::Instant;
 
-use crate::backends::cache::Version;
-use crate::catalog::model::{Moment, Vocabulary};
+use crate::backends::digest::Digest;
+use crate::catalog::model::{Moment, Stamp, Vocabulary};
 use crate::catalog::store::{Head, Store};
 use crate::config::Config;
-use crate::index::snapshot::{Builder, Snapshot, Values};
+use crate::index::snapshot::{Snapshot, SnapshotBuilder, Values};
 use crate::index::text::{Analyzer, TextIndex};
 
 pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
@@ -39,18 +39,15 @@ pub struct View {
     pub indexed: Option<Marker>,
     /// When the search server was last seen to hold the snapshot.
     pub indexed_at: Instant,
+    /// Of all that pages are made from: the snapshot, and the search index since its last repair.
+    pub page_digest: Digest,
 }
 
 impl View {
-    /// Of cached pages. One that was made from a damaged search index goes with the repair.
-    pub fn page_version(&self) -> Version {
-        self.snapshot.version ^ self.indexed.map_or(0, |marker| marker.edition)
-    }
-
     /// How much of this view is known to be current, and so may be the ground for a 404.
     pub fn trust(&self, now: Instant) -> Trust {
         // A guard needs no catalog. A served site without one has probably opened the wrong database.
-        let has_catalog = self.snapshot.has_had_items || self.snapshot.values.names.rules().mode() == Mode::Guard;
+        let has_catalog = self.snapshot.items.has_had_any || self.snapshot.values.names.rules().mode() == Mode::Guard;
         match self.confirmed_at {
             _ if self.superseded => Trust::Nothing,
             Some(at) if has_catalog && now < at + SURE_FOR => Trust::RulesAndData,
@@ -82,8 +79,8 @@ pub struct Follower {
     index_lease: Option<IndexLease>,
     analyzer: Arc<Analyzer>,
     text_search: TextSearch,
-    /// A hash of what the dictionary file holds beside the catalog.
-    seed: u64,
+    /// Of what the dictionary file holds beside the catalog.
+    seed: Digest,
     /// This instance's name in the lease on the URL rules.
     rules_holder: String,
     view: ArcSwap<View>,
@@ -98,12 +95,15 @@ impl Follower {
         config: Arc<Config>,
         index_lease: Option<IndexLease>,
         text_search: TextSearch,
-        seed: u64,
+        seed: Digest,
     ) -> Self {
         let rules = config.rules();
         let rules_holder = format!("{:016x}", rules.fingerprint());
         let analyzer = Arc::new(Analyzer::new(rules.languages.clone(), &config.search.synonyms));
-        let empty = Builder::with_values(None, Values::new(0, Vocabulary::default(), rules, analyzer.clone()));
+        let empty = SnapshotBuilder::with_values(
+            None,
+            Values::new(Stamp::default(), Vocabulary::default(), rules, analyzer.clone()),
+        );
         let snapshot = Arc::new(empty.finish(Head::default(), None, &config, seed, Moment::now()));
         let view = ArcSwap::from_pointee(View {
             snapshot,
@@ -111,6 +111,7 @@ impl Follower {
             superseded: false,
             indexed: None,
             indexed_at: Instant::now(),
+            page_digest: Digest::new(),
         });
         Self {
             store,
@@ -151,7 +152,9 @@ impl Follower {
         let indexed = self.index_lease.as_ref().and_then(|name| Marker::on(lease(&name(&snapshot))?));
         let indexed_at =
             if indexed.is_some_and(|marker| marker.vouches_for(&snapshot)) { asked_at } else { last.indexed_at };
-        self.view.store(Arc::new(View { snapshot, confirmed_at: Some(asked_at), superseded, indexed, indexed_at }));
+        let page_digest = snapshot.identity.content.number(indexed.map(|marker| marker.repaired).unwrap_or_default());
+        let confirmed_at = Some(asked_at);
+        self.view.store(Arc::new(View { snapshot, confirmed_at, superseded, indexed, indexed_at, page_digest }));
         Ok(changed)
     }
 }

@@ -13,21 +13,22 @@ const MAX_PINS: usize = 100;
 
 #[derive(Clone, Default)]
 pub(super) struct Schedule {
-    plans: BTreeMap<Slot, Arc<Plan>>,
+    promotions: BTreeMap<Slot, Arc<Promotion>>,
     pins: HashMap<Selection, Vec<Slot>>,
     /// The starts or ends just before and just after the moment that this was settled for.
     pub passed: Option<Moment>,
     pub next: Option<Moment>,
 }
 
-pub(super) struct Plan {
+/// One item's pins and timed boost.
+pub(super) struct Promotion {
     id: String,
     boost: i32,
     boost_period: Period,
     pins: Vec<Pin>,
 }
 
-impl Plan {
+impl Promotion {
     /// `None` for the many items that have no pin and no timed boost.
     pub fn of(item: &Item) -> Option<Self> {
         (item.pins.is_some() || item.boost_period.is_some()).then(|| Self {
@@ -41,55 +42,61 @@ impl Plan {
 
 impl Schedule {
     pub fn has(&self, slot: Slot) -> bool {
-        self.plans.contains_key(&slot)
+        self.promotions.contains_key(&slot)
     }
 
-    pub fn set(&mut self, slot: Slot, plan: Option<Plan>) {
-        match plan {
-            Some(plan) => self.plans.insert(slot, Arc::new(plan)),
-            None => self.plans.remove(&slot),
+    pub fn set(&mut self, slot: Slot, promotion: Option<Promotion>) {
+        match promotion {
+            Some(promotion) => self.promotions.insert(slot, Arc::new(promotion)),
+            None => self.promotions.remove(&slot),
         };
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.plans.keys().copied()
+        self.promotions.keys().copied()
     }
 
     pub fn pins(&self, selection: &Selection) -> &[Slot] {
         if self.pins.is_empty() { &[] } else { self.pins.get(selection).map_or(&[], Vec::as_slice) }
     }
 
-    /// Works out what applies at `now`, and returns each planned item's boost.
+    /// Works out what applies at `now`, and returns each promoted item's boost.
     pub fn settle(&mut self, now: Moment, values: &Values) -> Vec<(Slot, i32)> {
-        let periods =
-            self.plans.values().flat_map(|plan| plan.pins.iter().map(|pin| pin.period).chain([plan.boost_period]));
+        let periods = self
+            .promotions
+            .values()
+            .flat_map(|promotion| promotion.pins.iter().map(|pin| pin.period).chain([promotion.boost_period]));
         let moments: Vec<Moment> = periods.flat_map(|period| [period.from, period.until]).flatten().collect();
         self.passed = moments.iter().copied().filter(|&moment| moment <= now).max();
         self.next = moments.iter().copied().filter(|&moment| moment > now).min();
 
-        let pins = self.plans.iter().flat_map(|(&slot, plan)| plan.pins.iter().map(move |pin| (pin, &plan.id, slot)));
+        let pins = self
+            .promotions
+            .iter()
+            .flat_map(|(&slot, promotion)| promotion.pins.iter().map(move |pin| (pin, &promotion.id, slot)));
         let mut pins: Vec<_> = pins.filter(|(pin, ..)| pin.period.contains(now)).collect();
         pins.sort_by_key(|&(pin, id, _)| (pin.position, id));
         self.pins.clear();
-        for (selection, slot) in pins.into_iter().filter_map(|(pin, _, slot)| Some((selection_of(pin, values)?, slot)))
-        {
+        for (selection, slot) in pins.into_iter().filter_map(|(pin, _, slot)| Some((values.listing_of(pin)?, slot))) {
             let pinned = self.pins.entry(selection).or_default();
             if pinned.len() < MAX_PINS && !pinned.contains(&slot) {
                 pinned.push(slot);
             }
         }
-        self.plans
+        self.promotions
             .iter()
-            .map(|(&slot, plan)| (slot, if plan.boost_period.contains(now) { plan.boost } else { 0 }))
+            .map(|(&slot, promotion)| (slot, if promotion.boost_period.contains(now) { promotion.boost } else { 0 }))
             .collect()
     }
 }
 
-/// `None` if the site has no such listing.
-pub(super) fn selection_of(pin: &Pin, values: &Values) -> Option<Selection> {
-    let texts = pin.facets.iter().flat_map(|(facet, texts)| texts.iter().map(move |text| (facet, text)));
-    let choice = |(facet, text): (&String, &String)| {
-        Some(Choice { facet: values.names.facet(facet)?, value: values.vocabulary.find(facet, text)? })
-    };
-    Some(Selection::new(texts.map(choice).collect::<Option<_>>()?, &values.names))
+impl Values {
+    /// The filters of the listing that `pin` is for; `None` if the site has no such listing.
+    pub fn listing_of(&self, pin: &Pin) -> Option<Selection> {
+        let texts = pin.facets.iter().flat_map(|(facet, texts)| texts.iter().map(move |text| (facet, text)));
+        let choice = |(facet, text): (&String, &String)| {
+            Some(Choice { facet: self.names.facet(facet)?, value: self.vocabulary.find(facet, text)? })
+        };
+        texts.map(choice).collect::<Option<_>>().map(Selection::new)
+    }
 }

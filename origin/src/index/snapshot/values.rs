@@ -6,8 +6,9 @@ use facetgate_shared::dictionary::{Names, Spelled, ValueNames};
 use facetgate_shared::route::{Choice, FacetId, LanguageId, Lexicon, ValueId};
 use facetgate_shared::rules::Rules;
 
+use crate::catalog::model::Stamp;
 use crate::catalog::model::Vocabulary;
-use crate::catalog::store::{Head, Stamp};
+use crate::catalog::store::Head;
 use crate::decode::Text;
 use crate::index::text::{Analyzer, Searcher, TextIndex};
 
@@ -70,6 +71,16 @@ impl Values {
     /// `None` if the value's facet is not configured.
     pub fn facet_of(&self, value: ValueId) -> Option<FacetId> {
         *self.facets.get(value as usize)?
+    }
+
+    /// How a search server's index names the value. Such a server breaks ties between counts by comparing terms, so
+    /// these must sort as [`Values::ranks`] does, and no id would.
+    pub fn term(&self, value: ValueId) -> &str {
+        self.names.slug(value)
+    }
+
+    pub fn with_term(&self, facet: FacetId, term: &str) -> Option<ValueId> {
+        self.names.value(facet, term)
     }
 
     pub fn label(&self, value: ValueId, language: LanguageId) -> &str {

@@ -7,6 +7,7 @@ use frostem::{Algorithm, Stemmer};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::tokens::{MAX_WORD_BYTES, Token, indexed_pieces, normalize, tokens};
+use crate::backends::digest::Digest;
 use crate::catalog::model::{Item, Value};
 use crate::decode::Text;
 
@@ -14,6 +15,16 @@ use crate::decode::Text;
 const STEM_MARK: &str = "~";
 const WHOLE_TITLE_MARK: char = '=';
 const REMEMBERED_STEMS: usize = 32_768;
+
+/// The release of `frostem` that `Cargo.toml` pins.
+const STEMMER_RELEASE: &str = "1.20260821.8";
+
+/// Changes with the libraries that turn text into terms. An index of other terms would miss what a query asks for.
+pub fn analysis_digest() -> Digest {
+    let tables = [char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION];
+    let tables = tables.into_iter().flat_map(|(major, minor, _)| [major, minor]);
+    tables.fold(Digest::new().text(STEMMER_RELEASE), Digest::number).number(unicode_properties::UNICODE_VERSION.0)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Part {
@@ -174,4 +185,13 @@ pub(super) fn whole_title_term(normalized: &str) -> String {
     term.extend(tokens(normalized).map(|token| token.text()));
     term.truncate(term.floor_char_boundary(MAX_WORD_BYTES));
     term
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_stemmer_cannot_be_upgraded_without_a_new_search_index() {
+        let pinned = format!("frostem = \"={}\"", super::STEMMER_RELEASE);
+        assert!(include_str!("../../../Cargo.toml").contains(&pinned), "change STEMMER_RELEASE along with Cargo.toml");
+    }
 }

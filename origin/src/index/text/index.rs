@@ -66,7 +66,7 @@ impl TextIndex {
         self.digests.resize(self.digests.len().max(number as usize + 1), 0);
         let digest =
             terms.iter().fold(Digest::new(), |digest, (field, terms)| digest.number(field.number() as u64).text(terms));
-        let new = if terms.is_empty() { 0 } else { digest.finish() | 1 };
+        let new = if terms.is_empty() { 0 } else { digest.to_u64() | 1 };
         let old = std::mem::replace(&mut self.digests[number as usize], new);
         if old == new {
             return Ok(());

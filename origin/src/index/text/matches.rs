@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use roaring::{MultiOps, RoaringBitmap};
 
-use super::{Clause, Probe, Query};
+use super::{Clause, Probe, TextQuery};
 
 /// Where a probe is found, as pairs of a relevance and the documents that earn it.
-pub trait Source {
-    fn probe(&self, query: &Query, probe: &Probe) -> Vec<(u32, RoaringBitmap)>;
+pub trait Corpus {
+    fn probe(&self, query: &TextQuery, probe: &Probe) -> Vec<(u32, RoaringBitmap)>;
 }
 
 /// Documents in tiers of equal relevance, best first. The tiers are disjoint, and none is empty.
@@ -16,7 +16,7 @@ pub trait Source {
 pub struct Matches(Vec<(u32, RoaringBitmap)>);
 
 impl Matches {
-    pub fn of(query: &Query, source: &impl Source) -> Self {
+    pub fn of(query: &TextQuery, source: &impl Corpus) -> Self {
         let word = |word: &super::query::Word| match (Self::clause(query, &word.typed, source), &word.mistyped) {
             (typed, Some(mistyped)) if typed.0.is_empty() => Self::clause(query, mistyped, source),
             (typed, _) => typed,
@@ -27,7 +27,7 @@ impl Matches {
         }
     }
 
-    fn clause(query: &Query, clause: &Clause, source: &impl Source) -> Self {
+    fn clause(query: &TextQuery, clause: &Clause, source: &impl Corpus) -> Self {
         match clause {
             Clause::Probe(probe) => Self::best(source.probe(query, probe)),
             Clause::Any(clauses) => {

@@ -70,7 +70,7 @@ pub struct Word {
 }
 
 /// Every word must match. With no words, nothing does.
-pub struct Query {
+pub struct TextQuery {
     pub words: Vec<Word>,
     pub whole_title: Pattern,
     /// Stands in where the words together match nothing in the whole catalog: a title that is one slip
@@ -80,7 +80,7 @@ pub struct Query {
     languages: Vec<LanguageId>,
 }
 
-impl Query {
+impl TextQuery {
     pub fn fields(&self, part: Part) -> impl Iterator<Item = Field> {
         self.languages.iter().map(move |&language| Field { language, part })
     }
@@ -108,7 +108,7 @@ fn near(word: &str, edits: u8) -> Clause {
 }
 
 impl Analyzer {
-    pub fn query(&self, text: &str, language: LanguageId) -> Query {
+    pub fn query(&self, text: &str, language: LanguageId) -> TextQuery {
         let text = normalize(text);
         let languages = if language == 0 { vec![0] } else { vec![language, 0] };
         let pieces = pieces(&text);
@@ -132,7 +132,7 @@ impl Analyzer {
         let may_slip = (4..=MAX_SLIPPED_TITLE).contains(&title.chars().count())
             && pieces.iter().all(|piece| matches!(piece, Token::Word(word) if !word.contains(char::is_numeric)));
         let nearly_a_title = may_slip.then(|| near(&title, 1));
-        Query { words, whole_title: Pattern::AnyOf(vec![title]), nearly_a_title, languages }
+        TextQuery { words, whole_title: Pattern::AnyOf(vec![title]), nearly_a_title, languages }
     }
 
     fn word(&self, token: Token, is_last: bool, languages: &[LanguageId]) -> Word {

@@ -10,8 +10,8 @@ use tantivy::postings::TermInfo;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{InvertedIndexReader, SegmentReader};
 
-use super::spellings::Spellings;
-use super::{Part, Pattern, Query};
+use super::typos::TypoFinder;
+use super::{Part, Pattern, TextQuery};
 
 /// The field that holds a document's number.
 pub(super) const NUMBER: &str = "number";
@@ -35,14 +35,14 @@ pub(super) struct Segment {
 struct Terms {
     postings: Arc<InvertedIndexReader>,
     /// Made for the first typo.
-    spellings: OnceLock<Spellings>,
+    typos: OnceLock<TypoFinder>,
     /// The frequent terms that have been asked for, by where their postings start.
     bitmaps: RwLock<HashMap<usize, Arc<RoaringBitmap>>>,
 }
 
 impl Searcher {
     /// The documents that have `pattern` in this part, in one of the query's languages.
-    pub fn find(&self, query: &Query, part: Part, pattern: &Pattern) -> RoaringBitmap {
+    pub fn find(&self, query: &TextQuery, part: Part, pattern: &Pattern) -> RoaringBitmap {
         let (mut rare, mut frequent) = (Vec::new(), Vec::new());
         for segment in self.segments.iter() {
             for field in query.fields(part).filter_map(|field| segment.fields[field.number()].as_ref()) {
@@ -76,7 +76,7 @@ impl Segment {
         let field = |&field| {
             let postings = segment.inverted_index(field)?;
             let has_terms = postings.terms().num_terms() > 0;
-            Ok(has_terms.then(|| Terms { postings, spellings: OnceLock::new(), bitmaps: RwLock::default() }))
+            Ok(has_terms.then(|| Terms { postings, typos: OnceLock::new(), bitmaps: RwLock::default() }))
         };
         let column = segment.fast_fields().u64(NUMBER)?;
         let number = |document| {
@@ -128,7 +128,7 @@ impl Terms {
                 }
             }
             Pattern::Near(typo) => {
-                for term in self.spellings.get_or_init(|| Spellings::of(dictionary).expect(NO_IO)).near(typo) {
+                for term in self.typos.get_or_init(|| TypoFinder::of(dictionary).expect(NO_IO)).near(typo) {
                     dictionary.get(term)?.iter().for_each(&mut take);
                 }
             }

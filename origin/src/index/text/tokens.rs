@@ -56,34 +56,34 @@ fn is_ornament(c: char) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Class {
+enum Script {
     Spaced,
     Unspaced,
     Symbol,
     Separator,
 }
 
-fn class(c: char) -> Class {
+fn class(c: char) -> Script {
     if !is_word_character(c) {
         let symbol = !c.is_ascii() && c.general_category() == GeneralCategory::OtherSymbol;
-        return if symbol { Class::Symbol } else { Class::Separator };
+        return if symbol { Script::Symbol } else { Script::Separator };
     }
     match c {
         '\u{E00}'..='\u{EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}' // Thai, Lao, Myanmar, Khmer
         | '\u{3005}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{323AF}' // kana, Han
-        | '\u{AC00}'..='\u{D7AF}' => Class::Unspaced, // Hangul, whose words carry particles
-        _ => Class::Spaced,
+        | '\u{AC00}'..='\u{D7AF}' => Script::Unspaced, // Hangul, whose words carry particles
+        _ => Script::Spaced,
     }
 }
 
 /// The tokens of normalized text.
 pub(super) fn tokens(mut text: &str) -> impl Iterator<Item = Token<'_>> {
     std::iter::from_fn(move || {
-        text = text.trim_start_matches(|c| class(c) == Class::Separator);
+        text = text.trim_start_matches(|c| class(c) == Script::Separator);
         let first = class(text.chars().next()?);
         let token;
         (token, text) = text.split_at(text.find(|c| class(c) != first).unwrap_or(text.len()));
-        Some(if first == Class::Spaced {
+        Some(if first == Script::Spaced {
             Token::Word(&token[..token.floor_char_boundary(MAX_WORD_BYTES)])
         } else {
             Token::Run(token)

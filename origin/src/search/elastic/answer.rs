@@ -1,20 +1,19 @@
-//! Asking a question, and reading the answer against the snapshot.
+//! Sending a query, and reading the answer against the snapshot.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{FacetId, Lexicon, ValueId};
+use facetgate_shared::route::{FacetId, ValueId};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::Elastic;
 use super::document::facet_field;
-use super::request::Request;
+use super::request::SearchRequest;
 use crate::backends::Unavailable;
 use crate::catalog::model::Slot;
 use crate::index::snapshot::Snapshot;
-use crate::search::{Hits, Question, Tally};
+use crate::search::{FacetCounts, Hits, Prepared};
 
 /// How far the server pages with `from`.
 pub const WINDOW: u64 = 10_000;
@@ -24,20 +23,20 @@ impl Elastic {
     pub async fn answer(
         &self,
         snapshot: &Snapshot,
-        question: &Question<'_>,
+        asked: &Prepared<'_>,
         limit: Duration,
     ) -> Result<Hits, Unavailable> {
-        self.backend.call(limit, self.ask(snapshot, question)).await
+        self.backend.call(limit, self.ask(snapshot, asked)).await
     }
 
-    async fn ask(&self, snapshot: &Snapshot, question: &Question<'_>) -> Result<Hits> {
+    async fn ask(&self, snapshot: &Snapshot, asked: &Prepared<'_>) -> Result<Hits> {
         let path = format!("/{}/_search", self.alias(snapshot));
-        let words = question.text.map_or(&[][..], |text| &text.words);
-        let mut request = Request { snapshot, question, mistyped: vec![false; words.len()], instead: None };
+        let words = asked.text.map_or(&[][..], |text| &text.words);
+        let mut request = SearchRequest { snapshot, asked, mistyped: vec![false; words.len()], instead: None };
         let hits = self.page(&path, &request).await?;
 
         // Only a search that finds nothing can have a word that no item has. That takes more requests.
-        let Some(text) = question.text.filter(|_| hits.total == 0 && !words.is_empty()) else { return Ok(hits) };
+        let Some(text) = asked.text.filter(|_| hits.total == 0 && !words.is_empty()) else { return Ok(hits) };
         let counted = self.client.search(&path, &request.word_counts(text)).await?;
         let counts = list(&counted["aggregations"]["words"]["buckets"]);
         request.mistyped = words
@@ -55,9 +54,8 @@ impl Elastic {
         self.page(&path, &request).await
     }
 
-    async fn page(&self, path: &str, request: &Request<'_>) -> Result<Hits> {
-        let size = u64::from(request.snapshot.names().rules().page_size);
-        let mut skip = (request.question.listing.page - 1) * size;
+    async fn page(&self, path: &str, request: &SearchRequest<'_>) -> Result<Hits> {
+        let (mut skip, size) = (request.asked.query.window.skip, request.asked.query.window.take);
         let mut body = request.ordered();
         if skip + size > WINDOW {
             while skip > 0 {
@@ -73,7 +71,7 @@ impl Elastic {
                 skip -= hop;
             }
         }
-        // Left with something to skip past the window, the listing has ended: only its total matters.
+        // If there is still something to skip, the listing ended before this page. Then only its total is needed.
         let (from, size) = if skip + size > WINDOW || (skip > 0 && body.get("search_after").is_some()) {
             (0, 0)
         } else {
@@ -89,40 +87,36 @@ fn list(json: &Value) -> &[Value] {
     json.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn read_hits(answer: &Value, Request { snapshot, question, .. }: &Request) -> Result<Hits> {
+fn read_hits(answer: &Value, SearchRequest { snapshot, asked, .. }: &SearchRequest) -> Result<Hits> {
     // The index lags the snapshot, which decides what exists. Every sort ends with the id.
     let current = |hit: &Value| {
-        let slot = snapshot.slot(list(&hit["sort"]).last()?.as_str()?)?;
-        let has_filters = question
-            .listing
-            .selection
-            .groups()
-            .all(|group| group.iter().any(|choice| snapshot.items_with(choice.value).contains(slot)));
-        has_filters.then_some(slot)
+        let slot = snapshot.items.slot(list(&hit["sort"]).last()?.as_str()?)?;
+        snapshot.facets.matches(slot, &asked.query.filters).then_some(slot)
     };
     let listed = list(&answer["hits"]["hits"]);
     // An item that was deleted and added again may have two documents.
     let slots = Vec::from_iter(listed.iter().filter_map(current).collect::<IndexSet<Slot>>());
     let total = answer["hits"]["total"]["value"].as_u64().context("the search server gave no total")?;
 
-    let tally = |facet: FacetId| {
+    let top_values = |facet: FacetId| {
         let parts = &answer["aggregations"][facet_field(facet)];
         let counts = |part: &Value| -> Vec<(ValueId, u32)> {
             let read = |bucket: &Value| {
-                Some((snapshot.names().value(facet, bucket["key"].as_str()?)?, bucket["doc_count"].as_u64()? as u32))
+                Some((snapshot.values.with_term(facet, bucket["key"].as_str()?)?, bucket["doc_count"].as_u64()? as u32))
             };
             list(&part["buckets"]).iter().filter_map(read).collect()
         };
         let selected = counts(&parts["selected"]);
         let count_of = |value| selected.iter().find(|(counted, _)| *counted == value).map_or(0, |(_, count)| *count);
-        let top = Tally { counts: counts(&parts["top"]), more: parts["top"]["sum_other_doc_count"] != 0 };
+        let top = FacetCounts { counts: counts(&parts["top"]), more: parts["top"]["sum_other_doc_count"] != 0 };
         top.with_selected(
-            question.listing.selection.of_facet(facet).iter().map(|choice| (choice.value, count_of(choice.value))),
+            asked.query.filters.of_facet(facet).iter().map(|choice| (choice.value, count_of(choice.value))),
+            &snapshot.values,
         )
     };
     Ok(Hits {
         total: total.saturating_sub((listed.len() - slots.len()) as u64),
         slots,
-        tallies: (0..question.show.len()).map(tally).collect(),
+        facets: (0..asked.query.facet_sizes.len()).map(top_values).collect(),
     })
 }

@@ -29,7 +29,7 @@ pub(super) fn index_definition(snapshot: &Snapshot) -> Value {
         "views": { "type": "long", "index": false },
         "published": { "type": "long", "index": false },
     });
-    for facet in 0..snapshot.forward.len() {
+    for facet in 0..snapshot.facets.forward.len() {
         properties[facet_field(facet)] = json!({ "type": "keyword" });
     }
     // The terms arrive analysed for their language, so the server needs no plugin and agrees with the embedded engine.
@@ -48,19 +48,19 @@ pub(super) fn index_definition(snapshot: &Snapshot) -> Value {
 pub(super) fn document(snapshot: &Snapshot, slot: Slot, item: &Item) -> Value {
     let names = snapshot.names();
     let fallback = &names.rules().languages[0];
-    let score = snapshot.scores[slot];
+    let score = snapshot.ranking.scores[slot];
     let mut document = json!({
         "id": item.id,
         "title": item.title_in(fallback, fallback),
         "score": score + SCORE_OFFSET,
         "lift": lift(score),
-        "views": snapshot.counts[slot].views,
+        "views": snapshot.ranking.counts[slot].views,
     });
     if let Some(published) = item.published {
         document["published"] = published.seconds().into();
     }
-    for (facet, values) in snapshot.values_of(slot) {
-        document[facet_field(facet)] = values.map(|value| names.slug(value)).collect();
+    for (facet, values) in snapshot.facets.values_of(slot) {
+        document[facet_field(facet)] = values.map(|value| snapshot.values.term(value)).collect();
     }
     let analyzer = &snapshot.values.analyzer;
     for (field, terms) in analyzer.item(item) {

@@ -9,9 +9,9 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Elastic;
-use super::sync::Sync;
+use super::sync::IndexWriter;
 use crate::backends::metrics::Metrics;
-use crate::catalog::model::Slot;
+use crate::catalog::model::{Slot, Stamp};
 use crate::index::follow::{Follower, INDEX_LEASE, Marker, POLL_INTERVAL};
 use crate::index::snapshot::Snapshot;
 
@@ -43,8 +43,8 @@ impl Leader {
         Self { follower, elastic, metrics, holder: format!("{:016x}", rand::random::<u64>()) }
     }
 
-    fn sync(&self) -> Sync<'_> {
-        Sync { elastic: &self.elastic, store: &self.follower.store }
+    fn sync(&self) -> IndexWriter<'_> {
+        IndexWriter { elastic: &self.elastic, store: &self.follower.store }
     }
 
     /// Leads whenever nobody else does, for ever.
@@ -70,7 +70,7 @@ impl Leader {
         }
     }
 
-    /// Before taking the lease, after which nobody could tell how long it lay free.
+    /// Records any doubt before we take the lease. Afterwards nobody could tell how long it had no holder.
     async fn note_any_doubt(&self, alias: &str) -> Result<()> {
         let view = self.follower.view();
         match view.indexed.filter(|marker| marker.in_doubt && self.elastic.alias(&view.snapshot) == alias) {
@@ -137,7 +137,7 @@ impl Leader {
     async fn lead(&self, alias: &str) -> Result<Infallible> {
         let mut marker = self.resume(alias).await?;
         let config = &self.follower.config;
-        // Each push of counts ends every cached listing, and their order may lag.
+        // Pushing counts makes every cached listing stale, so it is done seldom. Their order is allowed to lag.
         let count_interval = config.cache.ttl() / 4;
         let mut looked_at = Instant::now();
         let (mut pushed_at, mut sweep) = (Instant::now(), Sweep { due_at: Instant::now(), next_slot: 0 });
@@ -160,7 +160,7 @@ impl Leader {
                 if repairs > 0 {
                     tracing::warn!(repairs, "the sweep repaired documents that differed from the database");
                     self.metrics.sync_repairs.inc_by(repairs);
-                    marker.edition = rand::random();
+                    marker.repaired = Stamp::random();
                 }
                 let has_ended_doubt = sweep.next_slot == 0 && std::mem::take(&mut marker.in_doubt);
                 if repairs > 0 || has_ended_doubt {
@@ -190,7 +190,7 @@ impl Leader {
     }
 
     async fn sweep_step(&self, alias: &str, snapshot: &Snapshot, marker: &Marker, sweep: &mut Sweep) -> Result<u64> {
-        if snapshot.live.max().is_some_and(|last| sweep.next_slot <= last) {
+        if snapshot.items.live.max().is_some_and(|last| sweep.next_slot <= last) {
             sweep.next_slot += SWEEP_STEP;
             return self.sync().repair(alias, snapshot, marker, sweep.next_slot - SWEEP_STEP..sweep.next_slot).await;
         }
@@ -201,7 +201,7 @@ impl Leader {
             index.starts_with(alias)
                 || leases.iter().any(|lease| lease.free_for < INDEX_GRACE && index.starts_with(&lease.name))
         };
-        self.sync().delete_indices(&snapshot.site, |index| !kept(index)).await?;
+        self.sync().delete_indices(&snapshot.identity.site, |index| !kept(index)).await?;
 
         let rest =
             Duration::from_secs(self.follower.config.search.sweep_seconds).max(sweep.due_at.elapsed() * SWEEP_REST);

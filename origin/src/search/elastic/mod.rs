@@ -16,12 +16,12 @@ use client::Client;
 pub use lead::Leader;
 
 use crate::backends::Backend;
-use crate::backends::digest::Digest;
 use crate::backends::metrics::Metrics;
 use crate::config::Config;
 use crate::index::snapshot::Snapshot;
+use crate::index::text::analysis_digest;
 
-/// Of documents and their mapping. Raise it when either changes, analysis included, and a new index is built.
+/// Raise it when documents, their mapping or our own text analysis change. A new index is then built.
 const INDEX_FORMAT: u32 = 2;
 const CONCURRENCY: usize = 64;
 const PROBE_DEADLINE: Duration = Duration::from_millis(500);
@@ -29,7 +29,7 @@ const PROBE_DEADLINE: Duration = Duration::from_millis(500);
 pub struct Elastic {
     client: Client,
     backend: Backend,
-    /// A hash of the settings that shape a document.
+    /// A digest of the settings and libraries that shape a document.
     shape: u32,
 }
 
@@ -39,7 +39,7 @@ impl Elastic {
         let Some(url) = &config.search.url else { return Ok(None) };
         let rules = config.rules();
         let facets = rules.facets.iter().map(|facet| &facet.name);
-        let shape = Digest::new().texts(&rules.languages).texts(facets).finish() as u32;
+        let shape = analysis_digest().texts(&rules.languages).texts(facets).to_u64() as u32;
         Ok(Some(Self {
             client: Client::new(url, &config.search)?,
             backend: Backend::new("search", CONCURRENCY, metrics),
@@ -58,6 +58,6 @@ impl Elastic {
 
     /// The name that searches and writes go to. Instances with other settings have another, and an index of their own.
     pub fn alias(&self, snapshot: &Snapshot) -> String {
-        format!("{}-{:08x}-v{INDEX_FORMAT}-{:08x}", snapshot.site, snapshot.head.epoch as u32, self.shape)
+        format!("{}-{}-v{INDEX_FORMAT}-{:08x}", snapshot.identity.site, snapshot.head.epoch, self.shape)
     }
 }

@@ -1,45 +1,44 @@
-//! A question as one search request: the filters, every facet's counts, the text, and the order.
+//! A query as one search request: the filters, every facet's counts, the text, and the order.
 
 use std::collections::BTreeMap;
 
-use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{Choice, FacetId, Lexicon, Sort, ValueId};
+use facetgate_shared::route::{Choice, FacetId, ValueId};
 use serde_json::{Value, json};
 
 use super::document::{TOP_PIN_SCORE, facet_field};
-use crate::index::snapshot::Snapshot;
-use crate::index::text::{Clause, Part, Pattern, Probe, Query, WHOLE_TITLE_BONUS};
-use crate::search::Question;
+use crate::index::snapshot::{Snapshot, SortKey};
+use crate::index::text::{Clause, Part, Pattern, Probe, TextQuery, WHOLE_TITLE_BONUS};
+use crate::search::Prepared;
 
 /// The server's default limit on the terms of one `terms` query, with room to spare.
 const MAX_TERMS: usize = 60_000;
 
-pub(super) struct Request<'a> {
+pub(super) struct SearchRequest<'a> {
     pub snapshot: &'a Snapshot,
-    pub question: &'a Question<'a>,
+    pub asked: &'a Prepared<'a>,
     /// By word: whether to take it as mistyped.
     pub mistyped: Vec<bool>,
     /// Replaces the words.
     pub instead: Option<&'a Clause>,
 }
 
-impl Request<'_> {
+impl SearchRequest<'_> {
     /// The hits in order, with no page and no counts.
     pub fn ordered(&self) -> Value {
-        let listing = self.question.listing;
         let filters = self.filters(|_| true);
         // A facet's counts ignore its own filter, so documents that miss one filter are needed too.
         let nearly = json!({ "bool": { "should": filters, "minimum_should_match": filters.len().saturating_sub(1) } });
-        let mut query = json!({ "bool": { "must": self.question.text.map_or(json!({ "match_all": {} }), |text| self.text(text)) } });
+        let mut query =
+            json!({ "bool": { "must": self.asked.text.map_or(json!({ "match_all": {} }), |text| self.text(text)) } });
         if filters.len() > 1 {
             query["bool"]["filter"] = nearly;
         }
 
         let by_id = json!({ "id": "asc" });
-        let sort = match listing.sort {
-            Sort::Newest => json!([{ "published": { "order": "desc", "missing": "_last" } }, by_id]),
-            Sort::Popular => json!([{ "views": "desc" }, by_id]),
-            Sort::Featured => {
+        let sort = match self.asked.query.sort {
+            SortKey::Published => json!([{ "published": { "order": "desc", "missing": "_last" } }, by_id]),
+            SortKey::Views => json!([{ "views": "desc" }, by_id]),
+            SortKey::Score => {
                 query = self.scored(query);
                 json!([{ "_score": "desc" }, { "score": "desc" }, by_id])
             }
@@ -51,24 +50,24 @@ impl Request<'_> {
     /// Replaces or adds, and never multiplies: a query of filters alone scores zero.
     fn scored(&self, query: Value) -> Value {
         let pin = |(place, slot): (usize, _)| json!({ "filter": { "ids": { "values": [format!("{slot}")] } }, "weight": TOP_PIN_SCORE - place });
-        let (field, boost_mode) = if self.question.text.is_some() { ("lift", "sum") } else { ("score", "replace") };
+        let (field, boost_mode) = if self.asked.text.is_some() { ("lift", "sum") } else { ("score", "replace") };
         let own = json!({ "field_value_factor": { "field": field, "missing": 0 } });
-        let functions: Vec<_> = self.question.pins.iter().enumerate().map(pin).chain([own]).collect();
+        let functions: Vec<_> = self.asked.pins.iter().enumerate().map(pin).chain([own]).collect();
         json!({ "function_score": { "query": query, "functions": functions, "score_mode": "first", "boost_mode": boost_mode } })
     }
 
     pub fn aggregations(&self) -> Value {
         let mut all = json!({});
-        for (facet, &show) in self.question.show.iter().enumerate() {
+        for (facet, &show) in self.asked.query.facet_sizes.iter().enumerate() {
             let terms = |size: usize| json!({ "terms": { "field": facet_field(facet), "size": size, "order": [{ "_count": "desc" }, { "_key": "asc" }] } });
             let mut parts = json!({ "top": terms(show) });
-            if let Some((_, only)) = self.question.only.filter(|(narrowed, _)| *narrowed == facet) {
-                parts["top"]["terms"]["include"] = self.slugs(only.iter().copied());
+            if let Some((_, only)) = self.asked.only.filter(|(narrowed, _)| *narrowed == facet) {
+                parts["top"]["terms"]["include"] = self.terms(only.iter().copied());
             }
-            let selected = self.question.listing.selection.of_facet(facet);
+            let selected = self.asked.query.filters.of_facet(facet);
             if !selected.is_empty() {
                 parts["selected"] = terms(selected.len());
-                parts["selected"]["terms"]["include"] = self.slugs(selected.iter().map(|choice| choice.value));
+                parts["selected"]["terms"]["include"] = self.terms(selected.iter().map(|choice| choice.value));
             }
             all[facet_field(facet)] =
                 json!({ "filter": { "bool": { "filter": self.filters(|other| other != facet) } }, "aggs": parts });
@@ -77,26 +76,26 @@ impl Request<'_> {
     }
 
     /// Counts the documents that have each word as typed, whatever the filters.
-    pub fn word_counts(&self, text: &Query) -> Value {
+    pub fn word_counts(&self, text: &TextQuery) -> Value {
         let words: Vec<_> = text.words.iter().map(|word| self.clause(text, &word.typed)).collect();
         json!({ "size": 0, "track_total_hits": false, "aggs": { "words": { "filters": { "filters": words } } } })
     }
 
     /// Tells whether any document has the text, whatever the filters.
-    pub fn any_match(&self, text: &Query) -> Value {
+    pub fn any_match(&self, text: &TextQuery) -> Value {
         json!({ "size": 0, "track_total_hits": 1, "query": self.text(text) })
     }
 
     fn filters(&self, wanted: impl Fn(FacetId) -> bool) -> Vec<Value> {
-        let filter = |group: &[Choice]| json!({ "terms": { facet_field(group[0].facet): self.slugs(group.iter().map(|choice| choice.value)) } });
-        self.question.listing.selection.groups().filter(|group| wanted(group[0].facet)).map(filter).collect()
+        let filter = |group: &[Choice]| json!({ "terms": { facet_field(group[0].facet): self.terms(group.iter().map(|choice| choice.value)) } });
+        self.asked.query.filters.groups().filter(|group| wanted(group[0].facet)).map(filter).collect()
     }
 
-    fn slugs(&self, values: impl Iterator<Item = ValueId>) -> Value {
-        values.take(MAX_TERMS).map(|value| self.snapshot.names().slug(value)).collect()
+    fn terms(&self, values: impl Iterator<Item = ValueId>) -> Value {
+        values.take(MAX_TERMS).map(|value| self.snapshot.values.term(value)).collect()
     }
 
-    fn text(&self, text: &Query) -> Value {
+    fn text(&self, text: &TextQuery) -> Value {
         if let Some(clause) = self.instead {
             return self.clause(text, clause);
         }
@@ -112,7 +111,7 @@ impl Request<'_> {
         json!({ "bool": { "must": words, "should": weighted(self.pattern(text, Part::Title, &text.whole_title), WHOLE_TITLE_BONUS) } })
     }
 
-    fn clause(&self, text: &Query, clause: &Clause) -> Value {
+    fn clause(&self, text: &TextQuery, clause: &Clause) -> Value {
         let each = |clauses: &[Clause]| clauses.iter().map(|clause| self.clause(text, clause)).collect::<Vec<_>>();
         match clause {
             Clause::Probe(probe) => self.probe(text, probe),
@@ -121,7 +120,7 @@ impl Request<'_> {
         }
     }
 
-    fn probe(&self, text: &Query, probe: &Probe) -> Value {
+    fn probe(&self, text: &TextQuery, probe: &Probe) -> Value {
         let mut ways: Vec<_> =
             Part::ALL.map(|part| weighted(self.pattern(text, part, &probe.pattern), probe.weight(part))).into();
         let values = &self.snapshot.values;
@@ -132,14 +131,14 @@ impl Request<'_> {
         if !labelled.is_empty() {
             let filters = labelled
                 .into_iter()
-                .map(|(facet, values)| json!({ "terms": { facet_field(facet): self.slugs(values.into_iter()) } }));
+                .map(|(facet, values)| json!({ "terms": { facet_field(facet): self.terms(values.into_iter()) } }));
             ways.push(weighted(filters.collect(), probe.label_weight()));
         }
         json!({ "dis_max": { "queries": ways } })
     }
 
     /// Term-level queries only: nothing here parses what the visitor typed.
-    fn pattern(&self, text: &Query, part: Part, pattern: &Pattern) -> Vec<Value> {
+    fn pattern(&self, text: &TextQuery, part: Part, pattern: &Pattern) -> Vec<Value> {
         let in_field = |field: String| match pattern {
             Pattern::AnyOf(terms) => json!({ "terms": { field: terms } }),
             Pattern::Prefix(prefix) => json!({ "prefix": { field: prefix } }),

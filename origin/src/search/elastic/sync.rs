@@ -1,7 +1,7 @@
 //! Making the index equal a snapshot. Push, sweep and reindex differ only in which slots they write.
 //!
-//! One instance writes at a time, so documents carry no versions. A write that arrives late from a
-//! former holder is hidden by the snapshot and undone by the next sweep.
+//! One instance writes at a time, so documents carry no versions. If a write from a former holder of the lease
+//! arrives late, hits are still checked against the snapshot, and the next sweep undoes it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -24,24 +24,24 @@ const BATCH: usize = 500;
 /// Past this a bulk request is sent early: documents can be large.
 const BULK_BYTES: usize = 4 << 20;
 
-pub struct Sync<'a> {
+pub struct IndexWriter<'a> {
     pub elastic: &'a Elastic,
     pub store: &'a Store,
 }
 
-impl Sync<'_> {
+impl IndexWriter<'_> {
     pub async fn exists(&self, alias: &str) -> Result<bool> {
         Ok(!self.indices(&format!("/_alias/{alias}")).await?.is_empty())
     }
 
-    /// Fills a new index beside any live one. Returns the alias that it is written through until [`Sync::swap`].
+    /// Fills a new index beside any live one. Returns the alias that it is written through until [`IndexWriter::swap`].
     pub async fn build(&self, snapshot: &Snapshot) -> Result<String> {
         let index = format!("{}-{:08x}", self.elastic.alias(snapshot), rand::random::<u32>());
         let building = format!("{index}-building");
         let mut definition = index_definition(snapshot);
         definition["aliases"] = json!({ &building: {} });
         self.elastic.client.call(Method::Put, &format!("/{index}"), Some(&definition)).await?;
-        let filled = self.write(&building, snapshot, &snapshot.live).await;
+        let filled = self.write(&building, snapshot, &snapshot.items.live).await;
         if filled.is_err() {
             // Or a server that refuses documents would gain an index with every attempt.
             let _ = self.elastic.client.call(Method::Delete, &format!("/{index}"), None).await;
@@ -91,32 +91,34 @@ impl Sync<'_> {
     /// Writes what changed since `marker`.
     pub async fn push(&self, alias: &str, snapshot: &Snapshot, marker: &Marker) -> Result<Marker> {
         let mut changed: RoaringBitmap = snapshot
-            .entries
+            .items
+            .slots
             .iter()
             .filter(|(_, entry)| entry.revision > marker.revision)
             .map(|(slot, _)| slot)
             .collect();
         changed.extend(
             snapshot
+                .ranking
                 .count_sequences
                 .iter()
                 .filter(|(_, sequence)| **sequence > marker.count_sequence)
                 .map(|(slot, _)| slot),
         );
         for (value, _) in snapshot.values.vocabulary.iter().filter(|(_, value)| value.renamed > marker.revision) {
-            changed |= snapshot.items_with(value);
+            changed |= &**snapshot.facets.items_with(value);
         }
-        if snapshot.schedule_mark() != marker.schedule_mark {
-            changed.extend(snapshot.scheduled_slots());
+        if snapshot.ranking.schedule_mark() != marker.schedule_mark {
+            changed.extend(snapshot.ranking.scheduled_slots());
         }
         self.write(alias, snapshot, &changed).await?;
-        Ok(Marker { edition: marker.edition, in_doubt: marker.in_doubt, ..Marker::of(snapshot) })
+        Ok(Marker { repaired: marker.repaired, in_doubt: marker.in_doubt, ..Marker::of(snapshot) })
     }
 
     /// Compares the documents in `slots` with the database, whole, and rewrites those that differ.
     /// `marker` must cover `snapshot`. Returns how many differed.
     pub async fn repair(&self, alias: &str, snapshot: &Snapshot, marker: &Marker, slots: Range<Slot>) -> Result<u64> {
-        let slots: Vec<Slot> = snapshot.live.range(slots).collect();
+        let slots: Vec<Slot> = snapshot.items.live.range(slots).collect();
         let expected = self.documents(snapshot, &slots).await?;
         if expected.is_empty() {
             return Ok(0);
@@ -130,7 +132,7 @@ impl Sync<'_> {
             .context("the search server returned too few documents")?;
         let differs = |((slot, mut document), found): ((Slot, Value), &Value)| {
             // Counts that wait for their push are no fault.
-            if snapshot.count_sequences[slot] > marker.count_sequence {
+            if snapshot.ranking.count_sequences[slot] > marker.count_sequence {
                 COUNTED_FIELDS.iter().for_each(|&field| document[field] = found["_source"][field].clone());
             }
             (document != found["_source"]).then_some(slot)
@@ -148,7 +150,7 @@ impl Sync<'_> {
             return Ok(0);
         }
         let is_item =
-            |id: &str| id.parse().is_ok_and(|slot: Slot| slot.to_string() == id && snapshot.live.contains(slot));
+            |id: &str| id.parse().is_ok_and(|slot: Slot| slot.to_string() == id && snapshot.items.live.contains(slot));
         let mut strays = 0;
         let mut page = client
             .search(&format!("/{alias}/_search?scroll=30s"), &json!({ "size": 5000, "sort": "_doc", "_source": false }))
@@ -180,7 +182,7 @@ impl Sync<'_> {
             for slot in batch {
                 let action = match documents.get(slot) {
                     Some(document) => format!("{{\"index\":{{\"_id\":\"{slot}\"}}}}\n{document}\n"),
-                    None if !snapshot.live.contains(*slot) => delete_action(&slot.to_string()),
+                    None if !snapshot.items.live.contains(*slot) => delete_action(&slot.to_string()),
                     None => continue,
                 };
                 bytes += action.len();
@@ -200,8 +202,9 @@ impl Sync<'_> {
         let rows = tokio::time::timeout(std::time::Duration::from_secs(10), self.store.items_in_slots(slots))
             .await
             .context("the database does not answer")??;
-        let current =
-            rows.iter().filter(|row| snapshot.live.contains(row.slot) && row.stamp == snapshot.entries[row.slot].stamp);
+        let current = rows
+            .iter()
+            .filter(|row| snapshot.items.live.contains(row.slot) && row.stamp == snapshot.items.slots[row.slot].stamp);
         tokio::task::block_in_place(|| {
             current.map(|row| Ok((row.slot, document(snapshot, row.slot, &row.item()?)))).collect()
         })

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use facetgate_shared::dictionary::{Bits, Dictionary, count_common, list};
 use facetgate_shared::route::{FacetId, ValueId};
 
-use super::passed::{Filter, Passed};
+use super::matching::{Filter, Matching};
 use super::top::Top;
 use crate::catalog::model::Slot;
 use crate::index::snapshot::{Counter, Snapshot};
-use crate::search::{Question, Tally};
+use crate::search::{FacetCounts, Prepared};
 
 /// Items whose counts the snapshot has ready.
 #[derive(Clone, Copy)]
@@ -27,38 +27,41 @@ struct Population<'a> {
 }
 
 impl<'a> Population<'a> {
-    fn of(snapshot: &Snapshot, passed: &'a Passed) -> Self {
-        // Each base with its items, their number, and whether it holds all that passed.
-        let values = passed.filters.iter().flat_map(|filter| {
-            filter.choices.iter().filter(|choice| snapshot.is_common(choice.value)).filter_map(|choice| {
-                let size = snapshot.totals[choice.value as usize] as usize;
+    fn of(snapshot: &Snapshot, matching: &'a Matching) -> Self {
+        // Each base with its items, their number, and whether it holds all that match.
+        let values = matching.filters.iter().flat_map(|filter| {
+            filter.choices.iter().filter(|choice| snapshot.facets.is_common(choice.value)).filter_map(|choice| {
+                let size = snapshot.facets.items_with(choice.value).len() as usize;
                 Some((Base::Value(choice.value), snapshot.items(choice.value)?, size, filter.choices.len() == 1))
             })
         });
-        let bases = values.chain([(Base::Catalog, &*snapshot.live, snapshot.total() as usize, true)]);
+        let bases = values.chain([(Base::Catalog, &*snapshot.items.live, snapshot.total() as usize, true)]);
         let compared =
-            bases.filter(|&(_, _, size, _)| size < 2 * passed.total).map(|(base, items, size, holds_all)| {
+            bases.filter(|&(_, _, size, _)| size < 2 * matching.total).map(|(base, items, size, holds_all)| {
                 let bits = items.bits();
-                let shared =
-                    if holds_all { passed.total } else { count_common(&[&*bits, &*passed.bits], u64::MAX) as usize };
-                (base, bits, passed.total - shared, size - shared)
+                let shared = if holds_all {
+                    matching.total
+                } else {
+                    count_common(&[&*bits, &*matching.bits], u64::MAX) as usize
+                };
+                (base, bits, matching.total - shared, size - shared)
             });
         match compared.min_by_key(|&(_, _, added, removed)| added + removed) {
-            Some((base, bits, added, removed)) if added + removed < passed.total => Self {
+            Some((base, bits, added, removed)) if added + removed < matching.total => Self {
                 base,
-                added: if added > 0 { without(&passed.bits, &bits).into() } else { Cow::default() },
-                removed: if removed > 0 { without(&bits, &passed.bits) } else { Vec::new() },
+                added: if added > 0 { without(&matching.bits, &bits).into() } else { Cow::default() },
+                removed: if removed > 0 { without(&bits, &matching.bits) } else { Vec::new() },
             },
-            _ => Self { base: Base::Nothing, added: passed.slots().into(), removed: Vec::new() },
+            _ => Self { base: Base::Nothing, added: matching.slots().into(), removed: Vec::new() },
         }
     }
 
     fn count<'s>(&self, snapshot: &'s Snapshot, facet: FacetId) -> Counter<'s> {
-        let forward = &snapshot.forward[facet];
+        let forward = &snapshot.facets.forward[facet];
         let mut counter = match self.base {
             Base::Nothing => forward.counter(),
             Base::Catalog => forward.totals(),
-            Base::Value(value) => snapshot.companions(value, facet),
+            Base::Value(value) => snapshot.facets.co_occurrences(value, facet),
         };
         counter.add(&self.added);
         counter.subtract(&self.removed);
@@ -72,30 +75,30 @@ fn without(items: &Bits, others: &Bits) -> Vec<Slot> {
     list(&rest)
 }
 
-pub(super) fn tallies(snapshot: &Snapshot, question: &Question, hits: &Passed) -> Vec<Tally> {
+pub(super) fn facet_counts(snapshot: &Snapshot, asked: &Prepared, hits: &Matching) -> Vec<FacetCounts> {
     let mut population = None;
     let of_facet = |facet: FacetId| {
         let is_own = |filter: &Filter| filter.choices.first().is_some_and(|choice| choice.facet == facet);
         let counter = if hits.filters.iter().copied().any(is_own) {
-            let wider = Passed::new(snapshot, hits.filters.iter().copied().filter(|filter| !is_own(filter)));
+            let wider = Matching::new(snapshot, hits.filters.iter().copied().filter(|filter| !is_own(filter)));
             Population::of(snapshot, &wider).count(snapshot, facet)
         } else {
             population.get_or_insert_with(|| Population::of(snapshot, hits)).count(snapshot, facet)
         };
-        tally(snapshot, question, facet, &counter)
+        top_values(snapshot, asked, facet, &counter)
     };
-    (0..question.show.len()).map(of_facet).collect()
+    (0..asked.query.facet_sizes.len()).map(of_facet).collect()
 }
 
-fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, counter: &Counter) -> Tally {
+fn top_values(snapshot: &Snapshot, asked: &Prepared, facet: FacetId, counter: &Counter) -> FacetCounts {
     let (values, ranks) = (&snapshot.values.by_facet[facet], &snapshot.values.ranks);
-    let mut top = Top::new(question.show[facet], values.len());
-    // The highest count has the lowest key, then the first slug. One number compares faster than a pair.
+    let mut top = Top::new(asked.query.facet_sizes[facet], values.len());
+    // The highest count has the lowest key, then the lowest rank. One number compares faster than a pair.
     let mut offer = |value: ValueId, count: u32| {
         top.offer(u64::from(!count) << 32 | u64::from(ranks[value as usize]));
         top.bar().map_or(1, |key| !(key >> 32) as u32)
     };
-    match question.only.filter(|(narrowed, _)| *narrowed == facet) {
+    match asked.only.filter(|(narrowed, _)| *narrowed == facet) {
         Some((_, only)) => {
             let counted = only.iter().map(|&value| (value, counter.of(value)));
             counted.filter(|&(_, count)| count > 0).for_each(|(value, count)| _ = offer(value, count));
@@ -104,7 +107,6 @@ fn tally(snapshot: &Snapshot, question: &Question, facet: FacetId, counter: &Cou
     }
     let more = top.has_surplus();
     let counts = top.finish(0).into_iter().map(|key| (values[key as u32 as usize], !(key >> 32) as u32)).collect();
-    let selected =
-        question.listing.selection.of_facet(facet).iter().map(|choice| (choice.value, counter.of(choice.value)));
-    Tally { counts, more }.with_selected(selected)
+    let selected = asked.query.filters.of_facet(facet).iter().map(|choice| (choice.value, counter.of(choice.value)));
+    FacetCounts { counts, more }.with_selected(selected, &snapshot.values)
 }

@@ -1,76 +1,77 @@
 //! The embedded engine: bitmaps filter, the forward index counts, and columns order.
 
 mod facets;
+mod matching;
 mod order;
-mod passed;
 mod top;
 
 use std::borrow::Cow;
 
 use facetgate_shared::dictionary::expand;
-use facetgate_shared::route::{FacetId, LanguageId, Lexicon, ValueId};
+use facetgate_shared::route::{FacetId, LanguageId, ValueId};
 use roaring::{MultiOps, RoaringBitmap};
 
 use super::Finder;
 use crate::index::snapshot::{Snapshot, Values};
-use crate::index::text::{Matches, Part, Probe, Query, Searcher, Source, WHOLE_TITLE_BONUS};
-use crate::search::{Hits, Question};
-use facets::tallies;
+use crate::index::text::{Corpus, Matches, Part, Probe, Searcher, TextQuery, WHOLE_TITLE_BONUS};
+use crate::search::{Hits, Prepared};
+use facets::facet_counts;
+pub use matching::slots_of;
+use matching::{Filter, Matching, filters};
 pub use order::featured_worth;
 use order::page;
-pub use passed::slots_of;
-use passed::{Filter, Passed, filters};
 
-/// A question with text needs a snapshot with a text index.
-pub(super) fn answer(snapshot: &Snapshot, question: &Question) -> Hits {
-    let matches = question.text.zip(snapshot.text.as_ref()).map(|(query, searcher)| {
+/// A query with text needs a snapshot with a text index.
+pub(super) fn answer(snapshot: &Snapshot, asked: &Prepared) -> Hits {
+    let matches = asked.text.zip(snapshot.text.as_ref()).map(|(query, searcher)| {
         let whole_titles = searcher.find(query, Part::Title, &query.whole_title);
-        Matches::of(query, &Items { snapshot, searcher }).with_bonus(&whole_titles, WHOLE_TITLE_BONUS)
+        Matches::of(query, &ItemCorpus { snapshot, searcher }).with_bonus(&whole_titles, WHOLE_TITLE_BONUS)
     });
-    let mut filters = filters(snapshot, &question.listing.selection);
+    let mut filters = filters(snapshot, &asked.query.filters);
     filters
         .extend(matches.iter().map(|matches| Filter { choices: &[], items: Cow::Owned(expand(&matches.documents())) }));
 
-    let hits = Passed::new(snapshot, &filters);
+    let hits = Matching::new(snapshot, &filters);
     Hits {
         total: hits.total as u64,
-        slots: page(snapshot, question, &hits, matches.as_ref()),
-        tallies: tallies(snapshot, question, &hits),
+        slots: page(snapshot, asked, &hits, matches.as_ref()),
+        facets: facet_counts(snapshot, asked, &hits),
     }
 }
 
 /// Items are found by their own text, and by the labels of their values.
-struct Items<'a> {
+struct ItemCorpus<'a> {
     snapshot: &'a Snapshot,
     searcher: &'a Searcher,
 }
 
-impl Source for Items<'_> {
-    fn probe(&self, query: &Query, probe: &Probe) -> Vec<(u32, RoaringBitmap)> {
+impl Corpus for ItemCorpus<'_> {
+    fn probe(&self, query: &TextQuery, probe: &Probe) -> Vec<(u32, RoaringBitmap)> {
         let values = self.snapshot.values.labels().find(query, Part::Title, &probe.pattern);
         let mut found =
             Vec::from(Part::ALL.map(|part| (probe.weight(part), self.searcher.find(query, part, &probe.pattern))));
-        found.push((probe.label_weight(), values.iter().map(|value| self.snapshot.items_with(value)).union()));
+        found
+            .push((probe.label_weight(), values.iter().map(|value| &**self.snapshot.facets.items_with(value)).union()));
         found
     }
 }
 
-/// The values of `finder`'s facet whose label has its text, in order of slug.
+/// The values of `finder`'s facet whose label has its text, in the order of their ranks.
 pub(super) fn find_values(values: &Values, finder: &Finder, language: LanguageId) -> Vec<ValueId> {
     let query = values.analyzer.query(&finder.text, language);
-    let mut found = Vec::from_iter(Matches::of(&query, &Labels { values, facet: finder.facet }).documents());
-    found.sort_unstable_by_key(|&value| values.names.slug(value));
+    let mut found = Vec::from_iter(Matches::of(&query, &LabelCorpus { values, facet: finder.facet }).documents());
+    found.sort_unstable_by_key(|&value| values.ranks[value as usize]);
     found
 }
 
 /// The labels of one facet.
-struct Labels<'a> {
+struct LabelCorpus<'a> {
     values: &'a Values,
     facet: FacetId,
 }
 
-impl Source for Labels<'_> {
-    fn probe(&self, query: &Query, probe: &Probe) -> Vec<(u32, RoaringBitmap)> {
+impl Corpus for LabelCorpus<'_> {
+    fn probe(&self, query: &TextQuery, probe: &Probe) -> Vec<(u32, RoaringBitmap)> {
         let found = self.values.labels().find(query, Part::Title, &probe.pattern);
         let own = found.iter().filter(|&value| self.values.facet_of(value) == Some(self.facet));
         vec![(probe.label_weight(), own.collect())]

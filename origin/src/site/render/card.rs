@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::Renderer;
 use super::fragment::{Blank, Fragment};
 use super::view::ItemView;
-use crate::backends::cache::{Rendered, Version, Weigh};
+use crate::backends::cache::{Rendered, Weigh};
 use crate::backends::digest::Digest;
 use crate::backends::metrics::Metrics;
 use crate::catalog::model::Slot;
@@ -62,7 +62,7 @@ impl CardFragments {
         format: Format,
         now: Instant,
     ) -> Vec<Option<Arc<CardFragment>>> {
-        slots.iter().map(|&slot| self.0.get(&(slot, language as u16, format), version(snapshot, slot), now)).collect()
+        slots.iter().map(|&slot| self.0.get(&(slot, language as u16, format), digest(snapshot, slot), now)).collect()
     }
 
     pub fn make(
@@ -83,21 +83,21 @@ impl CardFragments {
         let made = Arc::new(CardFragment { slot, fragment: Fragment::new(&marked) });
         if card.current {
             let expires_at = card.refresh_at.max(Instant::now() + SHORTEST_LIFE);
-            self.0.put((slot, language as u16, format), version(snapshot, slot), expires_at, made.clone());
+            self.0.put((slot, language as u16, format), digest(snapshot, slot), expires_at, made.clone());
         }
         Ok(made)
     }
 }
 
-/// Of the item and of the labels.
-fn version(snapshot: &Snapshot, slot: Slot) -> Version {
-    Digest::new().number(snapshot.entries[slot].stamp).number(snapshot.values.stamp).finish()
+/// A fragment is made from the item and from the labels.
+fn digest(snapshot: &Snapshot, slot: Slot) -> Digest {
+    Digest::new().number(snapshot.items.slots[slot].stamp).number(snapshot.values.stamp)
 }
 
 impl Renderer {
     pub(super) fn card_html(&self, view: &ItemView, language: LanguageId) -> Result<String> {
         let own =
             context!(item => Value::from(Serde(view)), views => Blank::Views.marker(), uses => Blank::Uses.marker());
-        self.theme.render("card.html", context!(..own, ..self.editions[language].context.clone()))
+        self.theme.render("card.html", context!(..own, ..self.locales[language].context.clone()))
     }
 }

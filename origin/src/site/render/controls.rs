@@ -1,15 +1,15 @@
 //! The controls of a listing: filter options, chips and paging.
 //!
 //! A control is a link only where it leads to an indexable page; otherwise it is a button, which crawlers
-//! do not press. None leads to a 404.
+//! do not prerenderer. None leads to a 404.
 
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{Choice, FacetId, Lexicon, Listing, Selection, push_slugs};
+use facetgate_shared::route::{Choice, FacetId, Lexicon, Selection};
 
-use super::edition::Step;
 use super::fragment::{Blank, Fragment, push_html, push_number};
-use super::listing::Sheet;
-use crate::search::Tally;
+use super::listing::ListingWriter;
+use super::locale::Step;
+use crate::search::FacetCounts;
 
 /// Page numbers shown on each side of the current one.
 const NEIGHBOURS: u64 = 2;
@@ -24,23 +24,23 @@ struct Click<'a> {
     link: Option<Selection>,
 }
 
-impl Sheet<'_> {
+impl ListingWriter<'_> {
     pub fn push_facets(&self, out: &mut String) {
-        for (facet, tally) in self.page.hits.tallies.iter().enumerate() {
+        for (facet, counted) in self.page.hits.facets.iter().enumerate() {
             let finder = self.page.finder.filter(|finder| finder.facet == facet);
-            if tally.counts.is_empty() && finder.is_none() {
+            if counted.counts.is_empty() && finder.is_none() {
                 continue;
             }
-            let shape = [tally.more || finder.is_some(), finder.is_some(), !tally.counts.is_empty()];
-            self.edition.facets[facet].section.get(shape).write(out, |blank, out| match blank {
-                Blank::Options => self.push_options(out, facet, tally),
+            let shape = [counted.more || finder.is_some(), finder.is_some(), !counted.counts.is_empty()];
+            self.locale.facets[facet].section.get(shape).write(out, |blank, out| match blank {
+                Blank::Options => self.push_options(out, facet, counted),
                 Blank::FinderText => push_html(out, finder.map_or("", |finder| &finder.text)),
                 other => self.fill(other, out),
             });
         }
     }
 
-    fn push_options(&self, out: &mut String, facet: FacetId, tally: &Tally) {
+    fn push_options(&self, out: &mut String, facet: FacetId, counted: &FacetCounts) {
         let (listing, rules) = (self.page.listing, self.names.rules());
         let chosen = listing.selection.of_facet(facet);
         let others = listing.selection.filtered(|choice| choice.facet != facet);
@@ -54,8 +54,8 @@ impl Sheet<'_> {
             && rules.facets[facet].index
             && others.choices().len() < rules.index_depth;
 
-        let options = &self.edition.facets[facet].option;
-        for &(value, count) in &tally.counts {
+        let options = &self.locale.facets[facet].option;
+        for &(value, count) in &counted.counts {
             let choice = Choice { facet, value };
             if chosen.contains(&choice) {
                 self.with_removal(choice, |click| {
@@ -63,7 +63,7 @@ impl Sheet<'_> {
                 });
             } else {
                 let link = may_link
-                    .then(|| others.with(choice, self.names))
+                    .then(|| others.with(choice))
                     .filter(|selection| selection.is_indexable(rules, count.into()));
                 self.push_control(
                     out,
@@ -76,9 +76,9 @@ impl Sheet<'_> {
     }
 
     pub fn push_chips(&self, out: &mut String) {
-        for &choice in self.page.listing.selection.choices() {
+        for &choice in self.names.urls().in_url_order(self.page.listing.selection.choices()).iter() {
             self.with_removal(choice, |click| {
-                self.push_control(out, self.edition.facets[choice.facet].chip.get([click.link.is_some()]), click, 0)
+                self.push_control(out, self.locale.facets[choice.facet].chip.get([click.link.is_some()]), click, 0)
             });
         }
     }
@@ -104,18 +104,11 @@ impl Sheet<'_> {
             Blank::Label => out.push_str(self.labels.html.get(value)),
             Blank::Slug => out.push_str(self.names.slug(value)),
             Blank::Count => push_number(out, count),
-            Blank::Href => {
-                out.push_str(&self.edition.home);
-                click.link.iter().for_each(|selection| selection.push_path(out, self.names));
-            }
-            // As a parameter, this replaces the facet in the form's path.
-            Blank::Value => {
-                push_slugs(out, click.kept, self.names, String::push_str);
-                if click.adds {
-                    out.push_str(if click.kept.is_empty() { "" } else { "," });
-                    out.push_str(self.names.slug(value));
-                }
-            }
+            Blank::Href => match &click.link {
+                Some(selection) => self.names.urls().push_listing(out, self.page.language, selection),
+                None => out.push_str(self.names.urls().home(self.page.language)),
+            },
+            Blank::Value => self.names.urls().push_form_value(out, click.kept, click.adds.then_some(click.choice)),
             _ => {}
         });
     }
@@ -123,11 +116,8 @@ impl Sheet<'_> {
     pub fn push_steps(&self, out: &mut String) {
         let (current, last) = (self.page.listing.page, self.names.rules().pages(self.page.hits.total));
         let mut push = |step: Step, page: u64| {
-            self.edition.steps[step as usize].get([self.page.indexable]).write(out, |blank, out| match blank {
-                Blank::Href => {
-                    out.extend([&self.edition.home, self.path()]);
-                    Listing { page, ..Listing::default() }.push_query(out);
-                }
+            self.locale.steps[step as usize].get([self.page.indexable]).write(out, |blank, out| match blank {
+                Blank::Href => self.urls.push_page(out, self.page.language, page),
                 _ => push_number(out, page),
             });
         };

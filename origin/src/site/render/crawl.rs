@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::protocol::{FINDER_PREFIX, SITEMAP_PART_URLS, SITEMAP_PATH, sitemap_part_path};
-use facetgate_shared::route::{Format, Lexicon, Route, Selection};
+use facetgate_shared::dictionary::{Dictionary, Names};
+use facetgate_shared::protocol::{SITEMAP_PART_URLS, SITEMAP_PATH, sitemap_part_path};
+use facetgate_shared::route::{Lexicon, Listing, PageUrls};
 use facetgate_shared::verdict::indexable_listings;
 
 use crate::catalog::model::Moment;
@@ -19,13 +19,9 @@ const LIMITS: Limits = Limits { urls: SITEMAP_PART_URLS, bytes: 50_000_000 - 100
 const ENTRY_BYTES: usize = "<url><loc></loc><lastmod>2026-01-31T09:30:00Z</lastmod></url>\n".len();
 
 /// Spares crawlers that obey it the listings that are never indexable. No rule matches one that is.
-pub fn robots(site_url: &str, names: &impl Lexicon) -> String {
-    let mut base = String::new();
-    facetgate_shared::route::push_escaped(&mut base, &names.rules().base);
-    let listings = ["*?q=", "*?sort=", "/*,"].map(|pattern| format!("Disallow: /*/{base}{pattern}\n")).concat();
-    format!(
-        "User-agent: *\nDisallow: /api/\nDisallow: {FINDER_PREFIX}/\n{listings}\nSitemap: {site_url}{SITEMAP_PATH}\n"
-    )
+pub fn robots(site_url: &str, names: &Names) -> String {
+    let rules: String = names.urls().never_indexable().iter().map(|pattern| format!("Disallow: {pattern}\n")).collect();
+    format!("User-agent: *\n{rules}\nSitemap: {site_url}{SITEMAP_PATH}\n")
 }
 
 #[derive(Clone, Copy)]
@@ -37,45 +33,38 @@ struct Limits {
 /// Which pages go in which part: each indexable listing's first page, then the items, in every language.
 pub struct Sitemap {
     site_url: String,
-    /// By language: the absolute URL that its pages start with.
-    roots: Vec<String>,
-    listings: Vec<Selection>,
+    listings: Vec<Listing>,
     /// The pages of each part, and when one of them last changed.
     parts: Vec<(Range<usize>, Moment)>,
 }
 
 impl Sitemap {
     pub fn new(snapshot: &Snapshot, site_url: &str) -> Self {
-        let root = |language| {
-            let mut root = site_url.to_owned();
-            Route::push_root(&mut root, Format::Html, language, snapshot.names());
-            root
-        };
-        let roots = (0..snapshot.names().rules().languages.len()).map(root).collect();
-        let mut listings = vec![Selection::default()];
-        indexable_listings(snapshot, |selection, _| listings.push(selection.clone()));
-        let mut sitemap = Self { site_url: site_url.to_owned(), roots, listings, parts: Vec::new() };
-
-        let shared_bytes: usize = sitemap.roots.iter().map(|root| root.len() + ENTRY_BYTES).sum();
-        let mut suffix = String::new();
-        let pages = (0..sitemap.listings.len() + snapshot.slots_by_id().len()).map(|page| {
-            let changed_at = sitemap.page(snapshot, page, &mut suffix);
-            (shared_bytes + suffix.len() * sitemap.roots.len(), changed_at)
+        let mut listings = Vec::from([Listing::default()]);
+        indexable_listings(snapshot, |selection, _| {
+            listings.push(Listing { selection: selection.clone(), ..Listing::default() });
         });
-        sitemap.parts = split(pages, sitemap.roots.len(), LIMITS);
+        let mut sitemap = Self { site_url: site_url.to_owned(), listings, parts: Vec::new() };
+
+        let languages = snapshot.names().rules().languages.len();
+        let pages = (0..sitemap.listings.len() + snapshot.items.slots_by_id().len()).map(|page| {
+            let (urls, changed_at) = sitemap.page(snapshot, page);
+            let paths: usize = (0..languages).flat_map(|language| urls.canonical(language)).map(str::len).sum();
+            (paths + languages * (site_url.len() + ENTRY_BYTES), changed_at)
+        });
+        sitemap.parts = split(pages, languages, LIMITS);
         sitemap
     }
 
-    /// Puts what follows the root in `suffix`, and returns when the page last changed.
-    fn page(&self, snapshot: &Snapshot, page: usize, suffix: &mut String) -> Moment {
-        suffix.clear();
-        if let Some(selection) = self.listings.get(page) {
-            selection.push_path(suffix, snapshot.names());
-            return snapshot.listing_changed_at(selection);
+    /// The page's URLs, and when it last changed.
+    fn page<'a>(&self, snapshot: &'a Snapshot, page: usize) -> (PageUrls<'a>, Moment) {
+        let urls = snapshot.names().urls();
+        if let Some(listing) = self.listings.get(page) {
+            let changed_at = snapshot.facets.listing_changed_at(&listing.selection);
+            return (urls.of_listing(listing), changed_at.unwrap_or(Moment::from_seconds(snapshot.head.committed_at)));
         }
-        let slot = snapshot.slots_by_id()[page - self.listings.len()];
-        Route::push_item(suffix, snapshot.id(slot));
-        Moment::from_seconds(snapshot.entries[slot].changed_at)
+        let slot = snapshot.items.slots_by_id()[page - self.listings.len()];
+        (urls.of_item(snapshot.items.id(slot)), Moment::from_seconds(snapshot.items.slots[slot].changed_at))
     }
 
     pub fn index(&self) -> String {
@@ -95,11 +84,14 @@ impl Sitemap {
     /// Parts count from 1. `snapshot` must be of the version that this was made from.
     pub fn part(&self, snapshot: &Snapshot, part: usize) -> Option<String> {
         let (pages, _) = self.parts.get(part.checked_sub(1)?)?;
-        let (mut xml, mut suffix) = (format!("{XML}\n<urlset {NAMESPACE}>\n"), String::new());
+        let mut xml = format!("{XML}\n<urlset {NAMESPACE}>\n");
         for page in pages.clone() {
-            let changed_at = self.page(snapshot, page, &mut suffix).timestamp().to_string();
-            for root in &self.roots {
-                xml.extend(["<url><loc>", root, &suffix, "</loc><lastmod>", &changed_at, "</lastmod></url>\n"]);
+            let (urls, changed_at) = self.page(snapshot, page);
+            let changed_at = changed_at.timestamp().to_string();
+            for language in 0..snapshot.names().rules().languages.len() {
+                let [root, tail] = urls.canonical(language);
+                xml.extend(["<url><loc>", &self.site_url, root, tail]);
+                xml.extend(["</loc><lastmod>", &changed_at, "</lastmod></url>\n"]);
             }
         }
         Some(xml + "</urlset>\n")

@@ -13,14 +13,24 @@ use crate::catalog::model::Counts;
 macro_rules! blanks {
     ($($variant:ident $name:literal)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum Blank { $($variant),* }
+        pub enum Blank {
+            $($variant,)*
+            /// The page's canonical URL in a language.
+            Alternate(u16),
+            /// The same, without its query.
+            Switch(u16),
+        }
 
         impl Blank {
             const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// What templates call it.
             pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
+                match self {
+                    $(Self::$variant => $name,)*
+                    Self::Alternate(_) => "alternate",
+                    Self::Switch(_) => "switch",
+                }
             }
         }
     };
@@ -28,8 +38,7 @@ macro_rules! blanks {
 
 blanks! {
     Title "title" Description "description" Canonical "canonical" StructuredData "structured_data" Body "body"
-    AlternateSuffix "alternate_suffix" SwitchSuffix "switch_suffix" SearchAction "search_action"
-    Action "action" Query "query" KeepQuery "keep_query" KeepSort "keep_sort"
+    SearchAction "search_action" Action "action" Query "query" KeepQuery "keep_query" KeepSort "keep_sort"
     Heading "heading" Total "total" Chips "chips" Cards "cards" Pager "pager" Facets "facets"
     FinderAction "finder_action" FinderText "finder_text" Options "options"
     Label "label" Slug "slug" Count "count" Href "href" Value "value"
@@ -43,7 +52,20 @@ const CLOSING: &str = "\u{FDD1}";
 impl Blank {
     /// The text that stands for this blank while a template runs.
     pub fn marker(self) -> String {
-        [&OPENING, itoa::Buffer::new().format(self as usize), CLOSING].concat()
+        let number = match self {
+            Self::Alternate(language) => Self::ALL.len() + 2 * usize::from(language),
+            Self::Switch(language) => Self::ALL.len() + 2 * usize::from(language) + 1,
+            _ => Self::ALL.iter().position(|&blank| blank == self).expect("it is one of the others"),
+        };
+        [&OPENING, itoa::Buffer::new().format(number), CLOSING].concat()
+    }
+
+    fn numbered(number: usize) -> Self {
+        match number.checked_sub(Self::ALL.len()) {
+            None => Self::ALL[number],
+            Some(past) if past % 2 == 0 => Self::Alternate(past as u16 / 2),
+            Some(past) => Self::Switch(past as u16 / 2),
+        }
     }
 
     /// A template context with these blanks.
@@ -68,13 +90,7 @@ impl Fragment {
         let mut pieces = marked.split(OPENING.as_str());
         let (mut text, mut blanks) = (pieces.next().unwrap_or_default().to_owned(), Vec::new());
         for (number, rest) in pieces.map(|piece| piece.split_once(CLOSING).unwrap_or(("", piece))) {
-            blanks.extend(
-                number
-                    .parse()
-                    .ok()
-                    .and_then(|number: usize| Blank::ALL.get(number))
-                    .map(|&blank| (text.len() as u32, blank)),
-            );
+            blanks.extend(number.parse().ok().map(|number| (text.len() as u32, Blank::numbered(number))));
             text.push_str(rest);
         }
         Self { text: text.into(), blanks: blanks.into() }

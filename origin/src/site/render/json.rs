@@ -18,7 +18,8 @@ use crate::site::cards::Shown;
 
 /// An item without its counts.
 #[derive(Serialize, ToSchema)]
-struct Entry<'a> {
+#[schema(as = Entry)]
+struct ItemBody<'a> {
     id: &'a str,
     title: &'a str,
     url: &'a str,
@@ -43,7 +44,8 @@ struct Tag<'a> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct Facet<'a> {
+#[schema(as = Facet)]
+struct FacetJson<'a> {
     name: &'a str,
     label: &'a str,
     /// Whether `show` hides values that have items.
@@ -65,7 +67,7 @@ struct FacetValue<'a> {
 #[derive(Serialize, ToSchema)]
 pub struct ItemJson<'a> {
     #[serde(flatten)]
-    entry: Entry<'a>,
+    item: ItemBody<'a>,
     views: u64,
     uses: u64,
 }
@@ -78,7 +80,7 @@ pub struct ListingJson<'a> {
     page: u64,
     pages: u64,
     items: Vec<ItemJson<'a>>,
-    facets: Vec<Facet<'a>>,
+    facets: Vec<FacetJson<'a>>,
 }
 
 /// An item as JSON, with blanks for its counts.
@@ -86,7 +88,7 @@ pub(super) fn entry(view: &ItemView, with_description: bool) -> Result<String> {
     let facets = view.facets.iter().map(|facet| {
         (facet.name, facet.values.iter().map(|value| Tag { value: value.slug, label: value.label }).collect())
     });
-    let mut json = serde_json::to_string(&Entry {
+    let mut json = serde_json::to_string(&ItemBody {
         id: view.id,
         title: view.title,
         url: &view.url,
@@ -102,16 +104,11 @@ pub(super) fn entry(view: &ItemView, with_description: bool) -> Result<String> {
     Ok(json)
 }
 
-/// Appends a JSON string for a `<script>` element, which a `<` in it could otherwise end.
-pub(super) fn push_script_json(out: &mut String, text: &str) {
-    out.push_str(&serde_json::to_string(text).unwrap_or_default().replace('<', "\\u003c"));
-}
-
 impl Renderer {
     pub fn item_json(&self, snapshot: &Snapshot, slot: Slot, item: &Shown, language: LanguageId) -> Result<String> {
         let mut json = String::new();
         Fragment::new(&entry(&self.view(snapshot, slot, item, language, false), true)?)
-            .write_with_counts(&mut json, snapshot.counts[slot]);
+            .write_with_counts(&mut json, snapshot.ranking.counts[slot]);
         Ok(json)
     }
 
@@ -128,12 +125,12 @@ impl Renderer {
         )?;
         for (position, card) in cards.iter().enumerate() {
             json.push_str(if position > 0 { "," } else { "" });
-            card.fragment.write_with_counts(&mut json, snapshot.counts[card.slot]);
+            card.fragment.write_with_counts(&mut json, snapshot.ranking.counts[card.slot]);
         }
         json.push_str(r#"],"facets":"#);
 
         let labels = self.labels(&snapshot.values, *language);
-        let facets = hits.tallies.iter().enumerate().map(|(facet, tally)| {
+        let facets = hits.facets.iter().enumerate().map(|(facet, counted)| {
             let selected = listing.selection.of_facet(facet);
             let value = |&(value, count)| FacetValue {
                 value: names.slug(value),
@@ -141,11 +138,11 @@ impl Renderer {
                 count,
                 selected: selected.iter().any(|choice| choice.value == value),
             };
-            Facet {
+            FacetJson {
                 name: &rules.facets[facet].name,
-                label: &self.editions[*language].facets[facet].label,
-                more: tally.more,
-                values: tally.counts.iter().map(value).collect(),
+                label: &self.locales[*language].facets[facet].label,
+                more: counted.more,
+                values: counted.counts.iter().map(value).collect(),
             }
         });
         let mut json = json.into_bytes();

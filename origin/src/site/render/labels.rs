@@ -6,7 +6,7 @@ use facetgate_shared::dictionary::Strings;
 use facetgate_shared::route::{LanguageId, ValueId};
 
 use super::fragment::push_html;
-use crate::catalog::store::Stamp;
+use crate::catalog::model::Stamp;
 use crate::index::snapshot::Values;
 
 pub(super) struct Labels {

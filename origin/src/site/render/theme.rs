@@ -61,7 +61,7 @@ impl Theme {
                 .and_modify(|style| *style = [style, &b"\n"[..], custom.as_bytes()].concat().into());
         }
         let digest = theme.assets.iter().fold(Digest::new(), |digest, (name, bytes)| digest.text(name).bytes(bytes));
-        theme.asset_version = format!("{:08x}", digest.finish() as u32);
+        theme.asset_version = format!("{:08x}", digest.to_u64() as u32);
         Ok(theme)
     }
 

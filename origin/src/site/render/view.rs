@@ -1,7 +1,7 @@
 //! An item in one language, as templates and JSON see it.
 
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{Choice, LanguageId, Lexicon, Route, Selection};
+use facetgate_shared::route::{Choice, LanguageId, Lexicon, Listing, Page, Route, Selection};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -46,7 +46,8 @@ pub(super) struct FacetView<'a> {
 pub(super) struct ValueView<'a> {
     pub slug: &'a str,
     pub label: &'a str,
-    /// The value's own listing, and whether it may be linked. Not for cards: their fragments outlive the counts that decide that.
+    /// The value's own listing, and whether it may be linked. Cards have neither: that depends on the number of
+    /// items with the value, which can change while a card's fragment is cached.
     #[serde(skip_serializing_if = "Option::is_none")]
     url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,28 +86,25 @@ impl Renderer {
         with_links: bool,
     ) -> ItemView<'a> {
         let (names, rules) = (snapshot.names(), snapshot.names().rules());
-        let edition = &self.editions[language];
+        let locale = &self.locales[language];
         let (key, fallback) = (&rules.languages[language], &rules.languages[0]);
-        let [title, description] = [&item.title, &item.description].map(|text| text.as_ref()?.get(key, fallback));
-        let description = description.unwrap_or_default();
-        let url = |push_path: &dyn Fn(&mut String)| {
-            let mut url = String::with_capacity(edition.home.len() + 48) + &edition.home;
-            push_path(&mut url);
-            url
-        };
-        let facets = snapshot.values_of(slot).map(|(facet, values)| {
+        let description = item.description.as_ref().and_then(|text| text.get(key, fallback)).unwrap_or_default();
+        let url = |page| names.urls().url(&Route::html(language, page));
+        let facets = snapshot.facets.values_of(slot).map(|(facet, values)| {
             let value = |value| {
-                let listing = with_links.then(|| Selection::new(vec![Choice { facet, value }], names));
+                let listing = with_links.then(|| Selection::new(vec![Choice { facet, value }]));
                 ValueView {
                     slug: names.slug(value),
                     label: snapshot.values.label(value, language),
-                    url: listing.as_ref().map(|listing| url(&|out| listing.push_path(out, names))),
-                    link: listing.map(|listing| listing.is_indexable(rules, snapshot.totals[value as usize].into())),
+                    link: listing
+                        .as_ref()
+                        .map(|listing| listing.is_indexable(rules, snapshot.facets.items_with(value).len())),
+                    url: listing.map(|selection| url(Page::Listing(Listing::of(selection)))),
                 }
             };
             FacetView {
                 name: &rules.facets[facet].name,
-                label: &edition.facets[facet].label,
+                label: &locale.facets[facet].label,
                 values: values.map(value).collect(),
             }
         });
@@ -114,8 +112,8 @@ impl Renderer {
             item.fields.iter().map(|(name, value)| FieldView { name, value: field_text(value, key, fallback) });
         ItemView {
             id: &item.id,
-            url: url(&|out| Route::push_item(out, &item.id)),
-            title: title.unwrap_or(&item.id),
+            url: url(Page::Item(item.id.clone())),
+            title: item.title_in(key, fallback),
             description,
             summary: summary(description),
             image: item.image.as_deref().unwrap_or_default(),

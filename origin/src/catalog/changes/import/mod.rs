@@ -13,6 +13,7 @@ use restore::Restore;
 pub use staged::Staged;
 
 use super::{Actor, Catalog, ChangeError};
+use crate::backends::digest::Digest;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ImportOptions {
@@ -22,7 +23,7 @@ pub struct ImportOptions {
     pub force: bool,
     pub dry_run: bool,
     /// The [`Report::digest`] of a dry run. The import is made only if it would still do just that.
-    pub previewed: Option<u64>,
+    pub previewed: Option<Digest>,
 }
 
 /// Both block on the staged files, so a server calls them on a blocking thread.

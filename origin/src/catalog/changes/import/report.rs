@@ -53,9 +53,9 @@ impl Examples {
 
 impl Report {
     /// Equal for two runs that do the same things.
-    pub fn digest(&self) -> u64 {
+    pub fn digest(&self) -> Digest {
         let counts = [self.added, self.removed.count, self.ended.count, self.overwritten.count];
-        counts.into_iter().fold(self.touched, Digest::number).texts(&self.objections).finish()
+        counts.into_iter().fold(self.touched, Digest::number).texts(&self.objections)
     }
 
     pub(super) fn note_change(&mut self, key: &str) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use facetgate_shared::dictionary::{Names, Notice};
-use facetgate_shared::route::{Format, LanguageId, Lexicon, Route, Sort};
+use facetgate_shared::route::{LanguageId, Lexicon, Sort};
 use minijinja::{Value, context};
 
 use super::fragment::Blank::{self, *};
@@ -32,11 +32,9 @@ pub(super) enum Step {
     Next,
 }
 
-pub(super) struct Edition {
+pub(super) struct Locale {
     pub tag: String,
     pub site_name: String,
-    /// The unfiltered listing's path, which every page's path starts with.
-    pub home: String,
     pub wording: BTreeMap<String, String>,
     /// What every template gets.
     pub context: Value,
@@ -44,14 +42,14 @@ pub(super) struct Edition {
     pub layout: Shapes<2>,
     /// By sort: `has_query`, `has_filters`, `has_items`, `finding`
     pub listing: Vec<Shapes<4>>,
-    pub facets: Vec<FacetEdition>,
+    pub facets: Vec<FacetTemplates>,
     pub pager: Fragment,
     /// By [`Step`]: `link`
     pub steps: Vec<Shapes<1>>,
     pub notice: Notice,
 }
 
-pub(super) struct FacetEdition {
+pub(super) struct FacetTemplates {
     pub label: String,
     /// `has_finder`, `finding`, `has_options`
     pub section: Shapes<3>,
@@ -61,17 +59,13 @@ pub(super) struct FacetEdition {
     pub chip: Shapes<1>,
 }
 
-/// The parameter that carries the finder's text. No facet's name has a bracket, so listings ignore it.
-pub fn finder_parameter(facet: &str) -> String {
-    format!("find[{facet}]")
-}
-
-struct Press<'a> {
+/// Runs templates ahead of requests, with markers in place of what differs from page to page.
+struct Prerenderer<'a> {
     theme: &'a Theme,
     context: Value,
 }
 
-impl Press<'_> {
+impl Prerenderer<'_> {
     fn fragment(&self, template: &str, blanks: &[Blank], extra: Value) -> Result<Fragment> {
         Ok(Fragment::new(
             &self.theme.render(template, context!(..extra, ..Blank::context(blanks), ..self.context.clone()))?,
@@ -94,22 +88,22 @@ impl Press<'_> {
     }
 }
 
-impl Edition {
+impl Locale {
     /// One for each language.
     pub fn all(config: &Config, theme: &Theme) -> Result<Vec<Self>> {
         let names = Names::new(config.rules(), []);
         let keys = &names.rules().languages;
         let wordings = keys.iter().map(|key| theme.wording(key, &keys[0])).collect::<Result<Vec<_>>>()?;
         let describe = |(language, wording): (LanguageId, &BTreeMap<String, String>)| {
-            let (tag, home) = (&config.site.languages[language], home(language, &names));
+            let tag = &config.site.languages[language];
             let right_to_left = keys[language].split('-').any(|part| part == "arab")
                 || keys[language].split('-').next().is_some_and(|base| RIGHT_TO_LEFT.contains(&base));
             context! {
                 tag => tag.as_str(),
                 name => wording.get("language_name").unwrap_or(tag).as_str(),
                 dir => if right_to_left { "rtl" } else { "ltr" },
-                alternate => format!("{}{home}{}", config.site.url, AlternateSuffix.marker()),
-                switch => format!("{home}{}", SwitchSuffix.marker()),
+                alternate => config.site.url.clone() + &Alternate(language as u16).marker(),
+                switch => Switch(language as u16).marker(),
             }
         };
         let languages: Vec<Value> = wordings.iter().enumerate().map(describe).collect();
@@ -130,73 +124,67 @@ impl Edition {
     ) -> Result<Self> {
         let (key, fallback) = (&names.rules().languages[language], &names.rules().languages[0]);
         let site_name = config.site.name.get(key, fallback).unwrap_or_default().to_owned();
-        let home = home(language, names);
         let context = context! {
             site_name => site_name.as_str(),
-            home => home.as_str(),
+            home => names.urls().home(language),
             assets => theme.assets_path(),
             language => languages[language].clone(),
             t => wording.clone(),
         };
-        let press = Press { theme, context: context.clone() };
+        let prerenderer = Prerenderer { theme, context: context.clone() };
 
-        let facet = |facet: &crate::config::Facet| {
+        let facet = |(id, facet): (usize, &crate::config::Facet)| {
             let label = facet.label_in(key, fallback).to_owned();
             let about = context!(facet => context!(name => facet.name.as_str(), label => label.as_str(), single => facet.max_values == 1));
-            let section = context!(finder_name => finder_parameter(&facet.name), ..about.clone());
-            Ok(FacetEdition {
+            let section = context!(finder_name => names.urls().finder_parameter(id), ..about.clone());
+            Ok(FacetTemplates {
                 label,
-                section: press.shapes(
+                section: prerenderer.shapes(
                     "facet.html",
                     ["has_finder", "finding", "has_options"],
                     &[Action, KeepQuery, KeepSort, FinderAction, FinderText, Options],
                     section,
                 )?,
-                option: press.shapes(
+                option: prerenderer.shapes(
                     "option.html",
                     ["link", "selected", "disabled"],
                     &[Label, Slug, Count, Href, Blank::Value],
                     about.clone(),
                 )?,
-                chip: press.shapes("chip.html", ["link"], &[Label, Slug, Href, Blank::Value], about)?,
+                chip: prerenderer.shapes("chip.html", ["link"], &[Label, Slug, Href, Blank::Value], about)?,
             })
         };
         let listing = |sort: &Sort| {
             let blanks = [Action, Query, KeepQuery, KeepSort, Heading, Total, Chips, Cards, Pager, Facets];
             let known = context!(sort => sort.name(), has_facets => !config.facets.is_empty());
-            press.shapes("listing.html", ["has_query", "has_filters", "has_items", "finding"], &blanks, known)
+            prerenderer.shapes("listing.html", ["has_query", "has_filters", "has_items", "finding"], &blanks, known)
         };
-        let step = |kind: &&str| press.shapes("step.html", ["link"], &[Href, Number], context!(kind => *kind));
+        let step = |kind: &&str| prerenderer.shapes("step.html", ["link"], &[Href, Number], context!(kind => *kind));
         let layout = [Title, Description, Canonical, StructuredData, Body, SearchAction, Query, KeepQuery, KeepSort];
         Ok(Self {
-            layout: press.shapes(
+            layout: prerenderer.shapes(
                 "layout.html",
                 ["indexable", "is_item"],
                 &layout,
                 context!(languages => languages.to_vec()),
             )?,
             listing: Sort::ALL.iter().map(listing).collect::<Result<_>>()?,
-            facets: config.facets.iter().map(facet).collect::<Result<_>>()?,
-            pager: press.fragment("pager.html", &[Action, KeepQuery, KeepSort, Steps], context!())?,
+            facets: config.facets.iter().enumerate().map(facet).collect::<Result<_>>()?,
+            pager: prerenderer.fragment("pager.html", &[Action, KeepQuery, KeepSort, Steps], context!())?,
             steps: ["previous", "page", "current", "gap", "next"].iter().map(step).collect::<Result<_>>()?,
-            notice: notice(&press, &wording["missing_offer"])?,
+            notice: notice(&prerenderer, &wording["missing_offer"])?,
             tag: config.site.languages[language].clone(),
             site_name,
-            home,
             wording,
             context,
         })
     }
 }
 
-fn home(language: LanguageId, names: &Names) -> String {
-    let mut home = String::new();
-    Route::push_root(&mut home, Format::Html, language, names);
-    home
-}
-
-fn notice(press: &Press, offer: &str) -> Result<Notice> {
-    let page = press.theme.render("missing.html", context!(..Blank::context(&[Offer]), ..press.context.clone()))?;
+fn notice(prerenderer: &Prerenderer, offer: &str) -> Result<Notice> {
+    let page = prerenderer
+        .theme
+        .render("missing.html", context!(..Blank::context(&[Offer]), ..prerenderer.context.clone()))?;
     let (before, after) =
         page.split_once(&Offer.marker()).context("the theme's templates/missing.html must print {{ offer }}")?;
     let mut notice =

@@ -21,10 +21,10 @@ pub(super) fn filters<'a>(snapshot: &'a Snapshot, selection: &'a Selection) -> V
 
 /// Every item that `selection` leaves.
 pub fn slots_of(snapshot: &Snapshot, selection: &Selection) -> Vec<Slot> {
-    list(&Passed::new(snapshot, &filters(snapshot, selection)).bits)
+    list(&Matching::new(snapshot, &filters(snapshot, selection)).bits)
 }
 
-pub(super) struct Passed<'a> {
+pub(super) struct Matching<'a> {
     pub filters: Vec<&'a Filter<'a>>,
     pub bits: Cow<'a, Bits>,
     pub total: usize,
@@ -32,13 +32,13 @@ pub(super) struct Passed<'a> {
     slots: OnceCell<Vec<Slot>>,
 }
 
-impl<'a> Passed<'a> {
+impl<'a> Matching<'a> {
     pub fn new(snapshot: &'a Snapshot, filters: impl IntoIterator<Item = &'a Filter<'a>>) -> Self {
         let filters = Vec::from_iter(filters);
         let (bits, total) = match filters[..] {
-            [] => (snapshot.live.bits(), snapshot.total()),
+            [] => (snapshot.items.live.bits(), snapshot.total()),
             [Filter { choices: [only], items }] => {
-                (Cow::Borrowed(&**items), snapshot.totals[only.value as usize].into())
+                (Cow::Borrowed(&**items), snapshot.facets.items_with(only.value).len())
             }
             [first, ref rest @ ..] => {
                 let mut bits = Cow::Borrowed(&*first.items);

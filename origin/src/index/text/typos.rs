@@ -11,14 +11,14 @@ use tantivy::termdict::TermDictionary;
 
 use super::query::Typo;
 
-pub(super) struct Spellings {
+pub(super) struct TypoFinder {
     /// By ordinal. The dictionary has them too, but is slow to spell one out.
     terms: Strings,
     /// One for each term, by length.
-    sieve: Vec<Spelling>,
+    sieve: Vec<TermShape>,
 }
 
-struct Spelling {
+struct TermShape {
     characters: u64,
     length: u32,
     ordinal: u32,
@@ -36,25 +36,25 @@ fn has_at_most(bits: u64, most: u32) -> bool {
     rest & rest.wrapping_sub(u64::from(most - 1)) == 0
 }
 
-impl Spellings {
+impl TypoFinder {
     pub fn of(dictionary: &TermDictionary) -> io::Result<Self> {
         let (mut terms, mut sieve) = (Strings::default(), Vec::with_capacity(dictionary.num_terms()));
         let mut stream = dictionary.stream()?;
         while stream.advance() {
             let term = String::from_utf8_lossy(stream.key());
             let (characters, length) = signature(&term);
-            sieve.push(Spelling { characters, length, ordinal: sieve.len() as u32 });
+            sieve.push(TermShape { characters, length, ordinal: sieve.len() as u32 });
             terms.push(|out| out.push_str(&term));
         }
-        sieve.sort_by_key(|spelling| spelling.length);
+        sieve.sort_by_key(|shape| shape.length);
         Ok(Self { terms, sieve })
     }
 
     pub fn near(&self, typo: &Typo) -> impl Iterator<Item = &str> {
         let ((characters, length), edits) = (signature(&typo.word), u32::from(typo.edits));
-        let from = |length| self.sieve.partition_point(|spelling| spelling.length < length);
+        let from = |length| self.sieve.partition_point(|shape| shape.length < length);
         // An edit brings in one character at most, and takes away one at most.
-        let may_be_near = move |other: &&Spelling| {
+        let may_be_near = move |other: &&TermShape| {
             has_at_most(characters & !other.characters, edits) && has_at_most(other.characters & !characters, edits)
         };
         let (word, limit) =
@@ -92,12 +92,12 @@ mod tests {
         let mut builder = TermDictionaryBuilder::create(Vec::new()).unwrap();
         terms.iter().for_each(|term| builder.insert(term, &TermInfo::default()).unwrap());
         let dictionary = TermDictionary::open(FileSlice::from(builder.finish().unwrap())).unwrap();
-        let spellings = Spellings::of(&dictionary).unwrap();
+        let typos = TypoFinder::of(&dictionary).unwrap();
 
         for edits in [1, 2].repeat(50) {
             let typo = Typo { word: word(), edits };
             let expected = terms.iter().filter(|term| strsim::osa_distance(term, &typo.word) <= edits.into());
-            assert_eq!(BTreeSet::from_iter(spellings.near(&typo)), expected.map(String::as_str).collect());
+            assert_eq!(BTreeSet::from_iter(typos.near(&typo)), expected.map(String::as_str).collect());
         }
     }
 }
