@@ -1,6 +1,6 @@
 //! Stored data keeps opening: the files in `tests/formats` were written by the first release of each format.
 
-use facetgate_tests::{Client, EdgeOptions, Site, repository};
+use facetgate_tests::{Client, EdgeOptions, Site, eventually, repository};
 use serde_json::Value;
 
 fn stored(name: &str) -> Vec<u8> {
@@ -14,8 +14,8 @@ fn site_with(name: &str, saved_as: &str) -> Site {
     site
 }
 
-fn records() -> Vec<Value> {
-    serde_json::Deserializer::from_slice(&stored("export-1.jsonl")).into_iter().map(Result::unwrap).collect()
+fn records(name: &str) -> Vec<Value> {
+    serde_json::Deserializer::from_slice(&stored(name)).into_iter().map(Result::unwrap).collect()
 }
 
 async fn assert_whole(site: &Client) {
@@ -35,7 +35,7 @@ async fn assert_whole(site: &Client) {
 #[tokio::test]
 async fn database_1_opens_whole_and_takes_changes() {
     let site = site_with("database-1.db", "facetgate.db");
-    assert_eq!(site.export(), records());
+    assert_eq!(site.export(), records("export-1.jsonl"));
     let origin = site.serve().await;
     assert_whole(&origin).await;
     origin.admin.put("/admin/items/d4", serde_json::json!({})).await.ok();
@@ -45,8 +45,35 @@ async fn database_1_opens_whole_and_takes_changes() {
 async fn export_1_imports_whole() {
     let site = site_with("export-1.jsonl", "export.jsonl");
     site.run(&["import", "export.jsonl"]).ok();
-    assert_eq!(site.export(), records());
+    assert_eq!(site.export(), records("export-1.jsonl"));
     assert_whole(&site.serve().await.public).await;
+}
+
+/// Format 2 adds an editor's marks, former slugs, and items that an import removed.
+/// The removal is dated far ahead, so that it never expires.
+async fn assert_whole_with_history(site: &Site) {
+    assert_eq!(site.export(), records("export-2.jsonl"));
+    let origin = site.serve().await;
+    assert_whole(&origin).await;
+    assert_eq!(origin.get("/en/catalog/item/away").await.status, 404);
+
+    site.write("weekly.csv", "id,title\naway,Back again\nc3,From the file\n");
+    site.run(&["import", "weekly.csv"]).ok();
+    eventually("the removed item is back", async || origin.get("/en/catalog/item/away").await.status == 200).await;
+    assert_eq!(origin.json("/en/catalog/item/away").await["views"], 7);
+    assert_eq!(origin.json("/de/catalog/item/c3").await["title"], "Von der Redaktion");
+}
+
+#[tokio::test]
+async fn database_2_opens_whole() {
+    assert_whole_with_history(&site_with("database-2.db", "facetgate.db")).await;
+}
+
+#[tokio::test]
+async fn export_2_restores_whole() {
+    let site = site_with("export-2.jsonl", "export.jsonl");
+    site.run(&["restore", "export.jsonl"]).ok();
+    assert_whole_with_history(&site).await;
 }
 
 #[tokio::test]

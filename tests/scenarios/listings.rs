@@ -7,22 +7,32 @@ use serde_json::{Value, json};
 #[tokio::test]
 async fn listings_equal_the_model_through_random_edits() {
     for (seed, items, skew) in [(1, 0, 0.0), (2, 5, 0.0), (3, 40, 0.0), (4, 300, 0.0), (5, 1500, 0.0), (6, 300, 0.8)] {
-        let mut model = Model::skewed(seed, items, skew);
-        let site = Site::new(CONFIG).with_records(&model.records());
-        let origin = site.serve().await;
-        for _ in 0..8 {
-            model.check(&origin, 30).await;
-            for _ in 0..5 {
-                model.edit(&origin.admin).await;
-            }
-        }
-
-        let fresh = site.serve().await;
-        model.check(&fresh, 30).await;
-        let (edited, loaded) = (origin.get("/en/catalog").await, fresh.get("/en/catalog").await);
-        assert_eq!(edited.header("facetgate-dictionary"), loaded.header("facetgate-dictionary"), "seed {seed}");
-        assert_eq!(origin.get("/_facetgate/dictionary").await.bytes, site.dictionary(), "seed {seed}");
+        follow_the_model(seed, items, skew, 8).await;
     }
+}
+
+/// Past 20,000 items, queries run on other threads and their hits are cached.
+#[tokio::test]
+async fn so_do_the_listings_of_a_large_catalog() {
+    follow_the_model(7, 26_000, 0.3, 3).await;
+}
+
+async fn follow_the_model(seed: u64, items: usize, skew: f64, rounds: usize) {
+    let mut model = Model::skewed(seed, items, skew);
+    let site = Site::new(CONFIG).with_records(&model.records());
+    let origin = site.serve().await;
+    for _ in 0..rounds {
+        model.check(&origin, 30).await;
+        for _ in 0..5 {
+            model.edit(&origin.admin).await;
+        }
+    }
+
+    let fresh = site.serve().await;
+    model.check(&fresh, 30).await;
+    let (edited, loaded) = (origin.get("/en/catalog").await, fresh.get("/en/catalog").await);
+    assert_eq!(edited.header("facetgate-dictionary"), loaded.header("facetgate-dictionary"), "seed {seed}");
+    assert_eq!(origin.get("/_facetgate/dictionary").await.bytes, site.dictionary(), "seed {seed}");
 }
 
 #[tokio::test]

@@ -58,18 +58,20 @@ pub fn on_first_core(program: impl AsRef<std::ffi::OsStr>) -> std::process::Comm
 
 /// Polls until `holds`, and panics with `what` if it never does.
 pub async fn eventually(what: &str, holds: impl AsyncFnMut() -> bool) {
-    within(PATIENCE, what, holds).await;
+    poll(PATIENCE, what, holds).await;
 }
 
-/// For the bounds that the product promises.
-pub async fn within(limit: Duration, what: &str, mut holds: impl AsyncFnMut() -> bool) {
+/// For the bounds that the product promises. A success that comes after `limit` fails too.
+pub async fn within(limit: Duration, what: &str, holds: impl AsyncFnMut() -> bool) {
+    let took = poll(limit, what, holds).await;
+    assert!(took <= limit, "it took {took:?}, not {limit:?}, until {what}");
+}
+
+async fn poll(limit: Duration, what: &str, mut holds: impl AsyncFnMut() -> bool) -> Duration {
     let started = Instant::now();
-    loop {
-        let asked_in_time = started.elapsed() < limit;
-        if holds().await {
-            return;
-        }
-        assert!(asked_in_time, "waited {limit:?} until {what}");
+    while !holds().await {
+        assert!(started.elapsed() < limit, "waited {limit:?} until {what}");
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
+    started.elapsed()
 }

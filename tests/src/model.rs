@@ -142,7 +142,9 @@ impl Model {
         let labels = FACETS
             .iter()
             .flat_map(|(facet, values, ..)| values.iter().map(move |value| json!({ "facet": facet, "value": value })));
-        labels.chain(self.items.iter().map(|(id, item)| Self::record(id, item))).collect()
+        // It is on no page. With it, an empty model is a catalog that has been filled, where a 404 is certain.
+        let withdrawn = json!({ "id": "withdrawn", "withdrawn": true });
+        labels.chain(self.items.iter().map(|(id, item)| Self::record(id, item))).chain([withdrawn]).collect()
     }
 
     /// Makes one random edit, here and through the admin API.

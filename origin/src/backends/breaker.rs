@@ -13,7 +13,7 @@ use crate::backends::metrics::Metrics;
 
 /// Failures in a row that open the breaker.
 const FAILURES_TO_OPEN: u32 = 3;
-/// Between probes, after a failure.
+/// The pause between probes of a backend that has failed.
 const PROBE_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -51,11 +51,28 @@ impl Cause {
 pub struct Backend {
     name: &'static str,
     permits: Semaphore,
-    /// In a row.
+    /// How many calls in a row have failed.
     failures: Mutex<u32>,
     metrics: Arc<Metrics>,
     seconds: Histogram,
+    waiting: Gauge,
     open: Gauge,
+}
+
+/// Counts a call as waiting until it ends or is cancelled.
+struct Waiting<'a>(&'a Gauge);
+
+impl<'a> Waiting<'a> {
+    fn begin(gauge: &'a Gauge) -> Self {
+        gauge.inc();
+        Self(gauge)
+    }
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.0.dec();
+    }
 }
 
 impl Backend {
@@ -69,6 +86,7 @@ impl Backend {
             failures: Mutex::default(),
             metrics: metrics.clone(),
             seconds: metrics.backend_seconds.get_or_create_owned(&[("backend", name)]),
+            waiting: metrics.backend_waiting.get_or_create_owned(&[("backend", name)]),
             open: metrics.breaker_open.get_or_create_owned(&[("backend", name)]),
         }
     }
@@ -83,7 +101,8 @@ impl Backend {
         if self.is_open() {
             return Err(self.unavailable(Cause::Open));
         }
-        // A call that queued away its time would fail through no fault of the backend.
+        let _waiting = Waiting::begin(&self.waiting);
+        // A call that spent most of its time in the queue would time out, and open the breaker of a healthy backend.
         let Ok(_permit) = timeout_at(arrived + limit / 2, self.permits.acquire()).await else {
             return Err(self.unavailable(Cause::Busy));
         };

@@ -8,8 +8,8 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
-type Label = (&'static str, &'static str);
-type Histograms = Family<[Label; 1], Histogram, fn() -> Histogram>;
+type LabelPair = (&'static str, &'static str);
+type Histograms = Family<[LabelPair; 1], Histogram, fn() -> Histogram>;
 pub type Seconds = Gauge<f64, AtomicU64>;
 
 /// The upper bounds of every latency histogram, in seconds: 25 µs to 3.3 s.
@@ -20,26 +20,27 @@ pub fn latency_buckets() -> impl Iterator<Item = f64> {
 /// Hot paths resolve their series once, with `get_or_create_owned`, and keep them.
 pub struct Metrics {
     registry: Registry,
-    pub verdicts: Family<[Label; 1], Counter>,
+    pub verdicts: Family<[LabelPair; 1], Counter>,
     pub page_seconds: Histograms,
     pub unavailable: Counter,
-    pub shed: Family<[Label; 1], Counter>,
+    pub shed: Family<[LabelPair; 1], Counter>,
     pub refused: Counter,
     pub connections: Gauge,
-    pub cache_lookups: Family<[Label; 3], Counter>,
-    pub cache_loads: Family<[Label; 1], Counter>,
-    pub cache_bytes: Family<[Label; 1], Gauge>,
-    pub cache_locks: Family<[Label; 2], Counter>,
+    pub cache_lookups: Family<[LabelPair; 3], Counter>,
+    pub cache_loads: Family<[LabelPair; 1], Counter>,
+    pub cache_bytes: Family<[LabelPair; 1], Gauge>,
+    pub cache_locks: Family<[LabelPair; 2], Counter>,
     pub backend_seconds: Histograms,
-    pub backend_errors: Family<[Label; 2], Counter>,
-    pub breaker_open: Family<[Label; 1], Gauge>,
-    pub queries: Family<[Label; 1], Counter>,
+    pub backend_errors: Family<[LabelPair; 2], Counter>,
+    pub backend_waiting: Family<[LabelPair; 1], Gauge>,
+    pub breaker_open: Family<[LabelPair; 1], Gauge>,
+    pub queries: Family<[LabelPair; 1], Counter>,
     pub items: Gauge,
     pub revision: Gauge,
     pub follow_lag: Seconds,
     pub sync_lag: Seconds,
     pub sync_repairs: Counter,
-    pub counts: Family<[Label; 1], Counter>,
+    pub counts: Family<[LabelPair; 1], Counter>,
     pub flush_lag: Seconds,
 }
 
@@ -74,6 +75,7 @@ impl Default for Metrics {
                 "Duration of calls that requests wait for, by backend",
             ),
             backend_errors: add(r, "backend_errors", "Calls that gave no answer, by backend and kind"),
+            backend_waiting: add(r, "backend_waiting", "Calls that are queued or running, by backend"),
             breaker_open: add(r, "breaker_open", "1 while calls to a backend are refused"),
             queries: add(r, "queries", "Listing queries run, by engine"),
             items: add(r, "items", "Items on the site"),

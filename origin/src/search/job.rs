@@ -14,9 +14,9 @@ use crate::backends::{Cause, Unavailable};
 use crate::index::snapshot::Snapshot;
 use crate::index::text::TextQuery;
 
-/// For the search server, where the snapshot can answer in its place.
+/// The search server's deadline when the snapshot can answer in its place.
 const SHORT_DEADLINE: Duration = Duration::from_millis(500);
-/// Where it cannot.
+/// Its deadline when nothing else can answer.
 const LONG_DEADLINE: Duration = Duration::from_millis(1200);
 /// A query that has waited this long for a thread is part of a flood.
 const QUEUE_LIMIT: Duration = Duration::from_millis(750);

@@ -30,7 +30,7 @@ use crate::index::follow::View;
 
 const NO_ANSWER: Unavailable = Unavailable { backend: "search", cause: Cause::Error };
 
-/// What a request costs and how much it matters. Under overload the first goes first.
+/// What a request costs and how much it matters. Under overload, classes are shed in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Class {
     Search,
@@ -70,7 +70,7 @@ pub struct Search {
     redis: Option<Arc<Redis>>,
     results: Arc<Cache<Hits>>,
     caching: bool,
-    /// Turns on the blocking threads. Each class has its own, so that a flood of one holds up no other.
+    /// Permits to use a blocking thread. Each class has its own, so that a flood of one holds up no other.
     turns: [Arc<Semaphore>; 3],
     embedded_queries: Counter,
     elastic_queries: Counter,

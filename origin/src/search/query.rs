@@ -12,7 +12,7 @@ pub struct Query {
     pub filters: Selection,
     /// Empty without a search.
     pub text: String,
-    /// Of `text`, and of the finder's text.
+    /// The language in which `text` and the finder's text are read.
     pub language: LanguageId,
     pub sort: SortKey,
     pub window: Window,

@@ -169,7 +169,7 @@ impl Site {
     fn keep(&self, visit: Visit, url: &str, body: Body, cacheable: bool) -> Arc<Body> {
         let Some(pages) = self.pages.as_ref().filter(|_| cacheable) else { return Arc::new(body) };
         let body = Arc::new(body.compact());
-        // Half, because a page may be made from a search server's order that lags already.
+        // Pages get half the time, because the search server's order may be behind by the other half already.
         let expires_at = visit.now + self.config.cache.ttl() / 2;
         pages.put(visit.encoding.key(url).into(), visit.view.page_digest, expires_at, body.clone());
         body

@@ -20,13 +20,19 @@ fn refreshes(time: Duration, ttl: Duration) -> f64 {
 async fn a_thousand_requests_for_an_expired_card_cause_one_read_and_none_waits_for_it() {
     const TTL: Duration = Duration::from_secs(6);
     let fleet = serving(small_site(&[NO_PAGES, ("cache.ttl_seconds", "6")])).await;
-    tokio::time::sleep(TTL).await;
-
-    let started = Instant::now();
-    Traffic::burst(fleet.clients(), 1000, 1000, |_| ITEM.into()).await.assert_all(200);
-    eventually("the card is read", async || fleet.metric("cache_loads_total", &[CARDS]).await > 0.0).await;
+    let loads = async || fleet.metric("cache_loads_total", &[CARDS]).await;
     let lookups = async |outcome| fleet.metric("cache_lookups_total", &[CARDS, "level=\"local\"", outcome]).await;
-    assert!(lookups("outcome=\"stale\"").await >= 3.0);
+    eventually("a card in demand has been refreshed twice, by when any other has expired", async || {
+        fleet.origins[0].get("/en/catalog/item/a2").await.ok();
+        loads().await >= 2.0
+    })
+    .await;
+
+    let (started, reads_before) = (Instant::now(), fleet.calls("database").await);
+    let stale_before = lookups("outcome=\"stale\"").await;
+    Traffic::burst(fleet.clients(), 1000, 1000, |_| ITEM.into()).await.assert_all(200);
+    eventually("the card is read", async || loads().await > 2.0).await;
+    assert!(lookups("outcome=\"stale\"").await >= stale_before + 3.0);
     assert_eq!(lookups("outcome=\"miss\"").await, 0.0, "only a miss waits");
 
     let stale = async || lookups("outcome=\"stale\"").await;
@@ -38,7 +44,7 @@ async fn a_thousand_requests_for_an_expired_card_cause_one_read_and_none_waits_f
     .await;
     // A machine that is too busy for Redis's deadline has each origin read for itself.
     let unshared = fleet.metric("backend_errors_total", &[]).await;
-    let reads = fleet.calls("database").await as f64;
+    let reads = (fleet.calls("database").await - reads_before) as f64;
     assert!(reads <= refreshes(started.elapsed(), TTL) + unshared, "{reads} reads in {:?}", started.elapsed());
 }
 
@@ -74,7 +80,9 @@ async fn a_reader_that_stalls_across_a_write_leaves_no_old_card_behind() {
         stalled.process.signal("CONT");
         all_show(&fleet, PATIENCE, "a1", "title", title.clone()).await;
         traffic.more(20).await;
-        all_show(&fleet, Duration::ZERO, "a1", "title", title).await;
+        for origin in &fleet.origins {
+            assert_eq!(origin.json(ITEM).await["title"], title);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use facetgate_tests::{BACKENDS, Fleet, Site, Traffic, eventually};
+use facetgate_tests::{BACKENDS, Fleet, Site, SqlSession, Traffic, eventually};
 use futures_util::future::join_all;
 
 use super::{CARDS, PAUSE, serving};
@@ -26,14 +26,15 @@ async fn when_every_card_expires_at_once_a_stuck_database_fails_no_page_and_gets
         fleet.database.sql(sql).await.parse().unwrap()
     };
     let traffic = Traffic::start(fleet.clients(), 12, PAUSE, item);
+    let mut lock = SqlSession::open(&fleet.database.url()).await;
+    lock.run("BEGIN; LOCK items").await;
     let mut most = 0;
-    tokio::select! {
-        _ = fleet.database.sql("BEGIN; LOCK items; SELECT pg_sleep(4); COMMIT") => {}
-        () = eventually("the lock is released", async || {
-            most = most.max(waiting().await);
-            false
-        }) => {}
-    }
+    eventually("every origin has given up several queries", async || {
+        most = most.max(waiting().await);
+        fleet.metric("backend_errors_total", &["backend=\"database\"", "kind=\"timeout\""]).await >= 3.0 * 6.0
+    })
+    .await;
+    lock.close().await;
     // Six for each origin, and as many that were given up a moment ago.
     assert!((1..=3 * 2 * 6).contains(&most), "{most} queries at once");
     eventually("cards are read again", async || fleet.metric("cache_loads_total", &[CARDS]).await > 100.0).await;

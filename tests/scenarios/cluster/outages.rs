@@ -14,7 +14,6 @@ use super::{ON_SERVER, all_list, serving, small_site};
 use crate::small;
 
 const SLOWEST: Duration = Duration::from_millis(1500);
-const LONGEST_CALL: Duration = Duration::from_secs(3);
 const RECOVERY: Duration = Duration::from_secs(15);
 const ITEMS: usize = 120;
 
@@ -58,7 +57,7 @@ async fn outlive(fault: fn(&Relay)) {
             eventually("every breaker opens", async || fleet.open_breakers(backend).await == 3).await;
         }
         // A call is counted when it ends, and those that began before the breaker opened may still be waiting.
-        tokio::time::sleep(LONGEST_CALL).await;
+        eventually("no call is waiting", async || fleet.metric("backend_waiting", &[]).await == 0.0).await;
         let calls = async || join_all(down.iter().map(|backend| fleet.calls(backend))).await;
         let before = calls().await;
         if down == BACKENDS {

@@ -17,7 +17,7 @@ use crate::backends::{Cause, Unavailable};
 pub(super) const MISS_PATIENCE: Duration = Duration::from_millis(300);
 /// Nobody waits for a refresh, so it can outlast a dead holder's lease and take the lock then.
 pub(super) const REFRESH_PATIENCE: Duration = LOCK_LEASE.saturating_mul(2);
-/// Between refreshes of an entry whose source is failing.
+/// The pause between refreshes of an entry whose source is failing.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// Reads entries from their source: one for each key, in order, and `None` where there is none.
@@ -76,7 +76,7 @@ impl<V: Weigh> Ticket<V> {
 }
 
 impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
-    /// Joins the flight for each of `wanted`, and starts those that are not under way.
+    /// For each of `wanted`, joins the load that is under way, or starts one.
     pub(super) fn fill<'a>(
         self: &Arc<Self>,
         wanted: impl Iterator<Item = &'a Wanted>,
@@ -90,7 +90,7 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
             if let Some(flight) = flights.get(wanted) {
                 return Flight(flight.0.clone());
             }
-            // A flight may have landed since the caller looked.
+            // Another load may have finished since the caller looked.
             let landed = self.local.get(&wanted.0).filter(|entry| entry.digest == wanted.1 && now < entry.refresh_at);
             let (landing, flight) = watch::channel(landed.map(Ok));
             if flight.borrow().is_none() {

@@ -28,7 +28,7 @@ use crate::backends::metrics::Metrics;
 
 /// What moka and the allocator spend on an entry beside its key and value.
 const ENTRY_OVERHEAD: usize = 400;
-/// Until a remembered absence is checked again.
+/// How long "the source has no such entry" is believed.
 const ABSENCE_LIFETIME: Duration = Duration::from_secs(2);
 
 pub trait Weigh: Send + Sync + 'static {

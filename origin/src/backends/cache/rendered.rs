@@ -19,7 +19,7 @@ use crate::backends::metrics::Metrics;
 const ENTRY_OVERHEAD: usize = 160;
 /// The share of the cache that a flood of entries which are used once cannot displace.
 const PROTECTED: f64 = 0.9;
-/// Each holds an equal part of the bytes, so with many more a large page would fit in none.
+/// Each shard holds an equal part of the bytes. With many more shards, a large page would fit in none.
 const SHARDS: usize = 16;
 
 struct Expiring<V> {

@@ -16,7 +16,7 @@ use super::sentinel::FormerPrimary;
 use super::{BACKGROUND_DEADLINE, DEADLINE, Redis, test_write};
 use crate::backends::Unavailable;
 
-/// Counters in one reading.
+/// How many counters one call reads.
 const READING_SIZE: usize = 2000;
 pub const INCREMENT_DEADLINE: Duration = DEADLINE.saturating_mul(3);
 
@@ -93,7 +93,8 @@ impl CounterReading {
     }
 }
 
-/// The name has no epoch: after a restore, the database's old marks bring back the counts made since the backup.
+/// The name leaves out the epoch on purpose. A restored database then reads the same counters against its older
+/// marks, and so regains the counts made since the backup.
 fn hash_key(site: &str, primary: Option<&str>) -> String {
     format!("{site}:1:{{counts}}{}", primary.map(|address| format!("@{address}")).unwrap_or_default())
 }

@@ -20,9 +20,9 @@ use crate::backends::metrics::Metrics;
 use crate::backends::{Backend, Cause, Unavailable};
 use crate::config::Secret;
 
-/// For calls that a request waits for. Nothing needs Redis, so it gets little patience.
+/// The deadline for calls that a request waits for. It is short, because every page can be made without Redis.
 const DEADLINE: Duration = Duration::from_millis(250);
-/// For the rest. On a busy instance a short one would pass, and each instance would then load for itself.
+/// The deadline for background calls. A busy instance would miss a short one, and then load entries that Redis has.
 const BACKGROUND_DEADLINE: Duration = Duration::from_secs(2);
 const CONCURRENCY: usize = 4096;
 
@@ -83,7 +83,7 @@ impl Redis {
     }
 }
 
-/// A write, so that a read-only replica or a full server says no as well.
+/// The probe writes, so that it also fails on a read-only replica or a full server.
 fn test_write(key: &str) -> redis::Cmd {
     redis::cmd("SET").arg(key).arg("").arg("PX").arg(1000).clone()
 }

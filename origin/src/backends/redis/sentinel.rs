@@ -15,7 +15,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(super) struct Sentinels {
     all: Vec<Sentinel>,
-    /// What they call the primary.
+    /// The name under which the Sentinels know the primary.
     name: String,
     /// The servers that this instance has connected to, and not yet found to be replaced.
     used: Mutex<Vec<ConnectionInfo>>,
@@ -23,7 +23,7 @@ pub(super) struct Sentinels {
 
 struct Sentinel {
     server: ConnectionInfo,
-    /// Put back after each answer.
+    /// A connection is taken out for a question, and put back once it has answered.
     connection: Mutex<Option<MultiplexedConnection>>,
 }
 

@@ -10,7 +10,7 @@ use crate::backends::{Cause, Unavailable};
 use crate::catalog::store::Store;
 
 const QUEUE: usize = 8192;
-/// From the request's arrival. These calls have no breaker, so that failing writes do not stop cards being read.
+/// A count's deadline, from the request's arrival. Counts bypass the breaker: failing writes must not stop reads.
 const DEADLINE: Duration = Duration::from_millis(1300);
 
 /// Dropping the sender says that the commit failed.

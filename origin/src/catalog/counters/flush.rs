@@ -63,7 +63,7 @@ impl Flusher {
 
     /// Returns the increment up to which the database now has the set.
     async fn flush_set(&self, set: &CounterSet) -> Result<i64> {
-        // Read before the counters, so that they can be behind it only if Redis went backwards.
+        // The database's position is read first. If Redis is then behind that position, it has lost writes.
         let mut through = in_time(self.store.flushed_through(&set.generation)).await?;
         let mut may_have_more = true;
         loop {

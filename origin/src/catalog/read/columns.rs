@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::cell::{name_key, split};
-use super::entry::{Builder, Entries, Entry, text};
+use super::entry::{Entries, Entry, ItemBuilder, text};
 use super::input::{Input, Layout};
 use super::located::Columns;
 use super::mapping::{Mapping, Role, split_language};
@@ -52,7 +52,7 @@ fn items(table: &Table, config: &Config) -> Result<RowReader> {
     covered.missing = missing;
     let covered = Arc::new(covered);
     Ok(Box::new(move |row| {
-        let mut builder = Builder::default();
+        let mut builder = ItemBuilder::default();
         for (column, text) in columns.iter().zip(row.cells()).filter(|(_, text)| !text.is_empty()) {
             builder.put(&mut mapping, column, text)?;
         }

@@ -30,13 +30,13 @@ const EPOCH_SERIAL: f64 = 25_569.0;
 
 /// A date's meaning in each order; at least one exists.
 #[derive(Debug, Clone)]
-pub struct Written {
+pub struct DateReadings {
     text: String,
     day_first: Option<Moment>,
     month_first: Option<Moment>,
 }
 
-impl Written {
+impl DateReadings {
     pub fn parse(text: &str) -> Result<Self, String> {
         let (day_first, month_first) = match text.parse::<Moment>() {
             Ok(moment) => (Some(moment), Some(moment)),
@@ -82,11 +82,11 @@ impl Calendar {
         Self { order: order.map(|order| (order, "`import.date_order`".into())), looked_ahead: false }
     }
 
-    pub fn is_unsure_of(&self, date: &Written) -> bool {
+    pub fn is_unsure_of(&self, date: &DateReadings) -> bool {
         self.order.is_none() && !self.looked_ahead && date.needs_order() && date.settles().is_none()
     }
 
-    pub fn look_ahead(&mut self, mut dates: impl Iterator<Item = Result<Written>>) -> Result<()> {
+    pub fn look_ahead(&mut self, mut dates: impl Iterator<Item = Result<DateReadings>>) -> Result<()> {
         self.looked_ahead = true;
         while self.order.is_none()
             && let Some(date) = dates.next()
@@ -96,13 +96,13 @@ impl Calendar {
         Ok(())
     }
 
-    fn learn(&mut self, date: &Written) {
+    fn learn(&mut self, date: &DateReadings) {
         if self.order.is_none() {
             self.order = date.settles().map(|order| (order, format!("`{}` in the same file", date.text)));
         }
     }
 
-    pub fn read(&mut self, date: &Written) -> Result<Moment, Invalid> {
+    pub fn read(&mut self, date: &DateReadings) -> Result<Moment, Invalid> {
         self.learn(date);
         let moment = match self.order.as_ref().map(|(order, _)| *order).or_else(|| date.customary_order()) {
             Some(DateOrder::Dmy) => date.day_first,

@@ -16,7 +16,7 @@ const NOT_UTF_8: &str =
 
 pub fn rows(input: &Input, import: &Import, landmarks: &Landmarks) -> Result<Rows> {
     let open = |input: &Input, delimiter| -> Result<Rows> {
-        let mut reader = Reader::new(input.text(import.encoding)?, delimiter);
+        let mut reader = DelimitedReader::new(input.text(import.encoding)?, delimiter);
         let input = input.clone();
         Ok(Box::new(std::iter::from_fn(move || {
             reader.next_row().with_context(|| input.place(reader.start).to_string()).transpose()
@@ -40,7 +40,7 @@ fn fit(rows: &[Row], landmarks: &Landmarks) -> Option<(bool, usize, usize)> {
     Some((header.has_landmark(landmarks), agreeing, header.len()))
 }
 
-struct Reader {
+struct DelimitedReader {
     text: LineCounter,
     parser: csv_core::Reader,
     delimiter: u8,
@@ -53,7 +53,7 @@ struct Reader {
     scratch: Box<[u8]>,
 }
 
-impl Reader {
+impl DelimitedReader {
     fn new(text: LineCounter, delimiter: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(delimiter).build();
         let scratch = vec![0; 4096].into();

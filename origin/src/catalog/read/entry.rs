@@ -11,28 +11,30 @@ use serde_json::Value;
 
 use super::attributes::unpack;
 use super::cell::{flag, name_key, split, whole_number};
-use super::date::Written;
+use super::date::DateReadings;
 use super::located::Columns;
-use super::mapping::{Column, Mapping, Role};
+use super::mapping::{MappedColumn, Mapping, Role};
 use crate::catalog::model::{Item, Record};
 use crate::decode::{Invalid, Keywords, Text, language_key};
 
 pub type Entries = Box<dyn Iterator<Item = Result<Entry>>>;
 
+/// One record of a file, with what the import must know about it beside its content.
 pub struct Entry {
     pub line: u64,
     pub record: Record,
     /// `None` for a whole record.
     pub columns: Option<Arc<Columns>>,
     /// Becomes `published` once the file's order of day and month is known.
-    pub date: Option<Written>,
+    pub date: Option<DateReadings>,
     /// What `import.only` says of it, if anything.
     pub listed: Option<bool>,
-    pub kin: Kin,
+    pub relations: Relations,
 }
 
+/// How a shop's row refers to other rows, so that variants can be folded into their product.
 #[derive(Default)]
-pub struct Kin {
+pub struct Relations {
     /// What a variant may call this row.
     pub names: Vec<String>,
     pub parent: Option<String>,
@@ -45,30 +47,30 @@ pub struct Kin {
 
 impl Entry {
     pub fn new(line: u64, record: Record) -> Self {
-        Self { line, record, columns: None, date: None, listed: None, kin: Kin::default() }
+        Self { line, record, columns: None, date: None, listed: None, relations: Relations::default() }
     }
 }
 
 /// Texts by language; `None` is a column that names none.
-type Translations<T> = Vec<(Option<String>, T)>;
+type ByLanguage<T> = Vec<(Option<String>, T)>;
 
 #[derive(Default)]
-pub struct Builder {
+pub struct ItemBuilder {
     pub item: Box<Item>,
-    titles: Translations<String>,
-    descriptions: Translations<String>,
-    keywords: Translations<String>,
+    titles: ByLanguage<String>,
+    descriptions: ByLanguage<String>,
+    keywords: ByLanguage<String>,
     /// The cells of paired columns, each with what pairs it.
     attribute_names: BTreeMap<String, String>,
-    attribute_values: Vec<(String, Rc<Column>, String)>,
-    date: Option<Written>,
+    attribute_values: Vec<(String, Rc<MappedColumn>, String)>,
+    date: Option<DateReadings>,
     listed: Option<bool>,
-    kin: Kin,
+    relations: Relations,
 }
 
-impl Builder {
+impl ItemBuilder {
     /// Takes a cell that is not empty.
-    pub fn put(&mut self, mapping: &mut Mapping, column: &Rc<Column>, text: &str) -> Result<(), Invalid> {
+    pub fn put(&mut self, mapping: &mut Mapping, column: &Rc<MappedColumn>, text: &str) -> Result<(), Invalid> {
         column.roles.iter().try_for_each(|role| self.put_as(mapping, column, role, text, true))
     }
 
@@ -76,7 +78,7 @@ impl Builder {
     pub fn put_as(
         &mut self,
         mapping: &mut Mapping,
-        column: &Rc<Column>,
+        column: &Rc<MappedColumn>,
         role: &Role,
         text: &str,
         may_split: bool,
@@ -110,22 +112,22 @@ impl Builder {
             Role::Packed | Role::Children => {
                 for (name, value) in unpack(text).map_err(invalid)? {
                     if *role == Role::Children && name_key(name) == mapping.id_key {
-                        self.kin.children.push(value);
+                        self.relations.children.push(value);
                     } else {
                         self.put_attribute(mapping, name, &value, *role == Role::Packed)?;
                     }
                 }
             }
-            Role::Parts => self.kin.parts.extend(text.split([',', '|']).map(|pair| {
+            Role::Parts => self.relations.parts.extend(text.split([',', '|']).map(|pair| {
                 let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
                 if name_key(name) == mapping.id_key { value } else { name }.trim().to_owned()
             })),
-            Role::Parent => self.kin.parent = Some(text.to_owned()),
+            Role::Parent => self.relations.parent = Some(text.to_owned()),
             Role::Key { prefix, first } => {
-                self.kin.names.push(format!("{prefix}:{text}"));
-                self.kin.names.extend(first.then(|| text.to_owned()));
+                self.relations.names.push(format!("{prefix}:{text}"));
+                self.relations.names.extend(first.then(|| text.to_owned()));
             }
-            Role::View => self.kin.is_view = true,
+            Role::View => self.relations.is_view = true,
             Role::Only(wanted) => self.listed = Some(self.listed != Some(false) && fold(text) == **wanted),
         }
         Ok(())
@@ -139,7 +141,7 @@ impl Builder {
             "description" => self.descriptions.push((language.clone(), text.to_owned())),
             "image" => drop(item.image.get_or_insert_with(|| text.to_owned())),
             "link" => drop(item.link.get_or_insert_with(|| text.to_owned())),
-            "published" => self.date = Some(Written::parse(text)?),
+            "published" => self.date = Some(DateReadings::parse(text)?),
             "boost" => item.boost = Some(whole_number(text)?),
             "views" => item.views = Some(whole_number(text)?),
             "uses" => item.uses = Some(whole_number(text)?),
@@ -163,20 +165,20 @@ impl Builder {
                 names.get(&pair).ok_or_else(|| Invalid::new(&column.name, "the attribute has no name; give it one"))?;
             split(&text, &column.separator).try_for_each(|value| self.put_attribute(mapping, name, &value, true))?;
         }
-        let Self { mut item, date, listed, kin, .. } = self;
-        Invalid::unless(!item.id.is_empty() || kin.parent.is_some(), &mapping.id_key, || {
+        let Self { mut item, date, listed, relations, .. } = self;
+        Invalid::unless(!item.id.is_empty() || relations.parent.is_some(), &mapping.id_key, || {
             "the id is empty; give the row one, or delete it if it holds totals, units or a note".into()
         })?;
         let fallback = mapping.languages.first().map_or("en", String::as_str);
         item.title = text(self.titles, fallback);
         item.description = text(self.descriptions, fallback);
         item.keywords = keywords(self.keywords, fallback);
-        Ok(Entry { line, record: Record::Item(item), columns: None, date, listed, kin })
+        Ok(Entry { line, record: Record::Item(item), columns: None, date, listed, relations })
     }
 }
 
 /// Beside translations, the text with no language is the fallback's.
-pub fn text(mut all: Translations<String>, fallback: &str) -> Option<Text> {
+pub fn text(mut all: ByLanguage<String>, fallback: &str) -> Option<Text> {
     if all.iter().all(|(language, _)| language.is_none()) {
         return all.into_iter().next().map(|(_, text)| Text::Plain(text));
     }
@@ -188,7 +190,7 @@ pub fn text(mut all: Translations<String>, fallback: &str) -> Option<Text> {
     ))
 }
 
-fn keywords(all: Translations<String>, fallback: &str) -> Option<Keywords> {
+fn keywords(all: ByLanguage<String>, fallback: &str) -> Option<Keywords> {
     if all.iter().all(|(language, _)| language.is_none()) {
         return (!all.is_empty()).then(|| Keywords::Plain(all.into_iter().map(|(_, word)| word).collect()));
     }

@@ -36,7 +36,7 @@ pub trait Bytes: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Bytes for T {}
 
 #[derive(Clone, Copy)]
-pub enum Format {
+pub enum FileFormat {
     Json,
     Table(Layout),
 }
@@ -107,21 +107,21 @@ impl Input {
     }
 
     /// By content; the name decides only what the content leaves open.
-    pub fn format(&self) -> Result<Format> {
+    pub fn format(&self) -> Result<FileFormat> {
         let mut start = Vec::new();
         let reader = self.quiet().text(None)?.reader;
         reader.take(4096).read_to_end(&mut start).with_context(|| format!("cannot read {}", self.name))?;
         let name = self.name.to_lowercase();
         let named_json = [".json", ".jsonl", ".ndjson"].iter().any(|end| name.trim_end_matches(".gz").ends_with(end));
         Ok(match start.trim_ascii_start() {
-            [b'P', b'K', 3, 4, ..] => Format::Table(Layout::Workbook),
+            [b'P', b'K', 3, 4, ..] => FileFormat::Table(Layout::Workbook),
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
                 bail!("{} is an xls file, or has a password; save it as xlsx or CSV, with none", self.name)
             }
-            [] | [b'{', ..] => Format::Json,
-            [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b']', ..]) => Format::Json,
-            _ if named_json => Format::Json,
-            _ => Format::Table(Layout::Delimited),
+            [] | [b'{', ..] => FileFormat::Json,
+            [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b']', ..]) => FileFormat::Json,
+            _ if named_json => FileFormat::Json,
+            _ => FileFormat::Table(Layout::Delimited),
         })
     }
 }

@@ -38,7 +38,7 @@ pub enum Role {
 }
 
 #[derive(Debug)]
-pub struct Column {
+pub struct MappedColumn {
     pub name: String,
     pub roles: Vec<Role>,
     /// Whether the configuration or the record format has a use for the name.
@@ -55,7 +55,7 @@ pub struct Mapping {
     /// The key of the id's column.
     pub id_key: String,
     roles: HashMap<String, Vec<Role>>,
-    columns: HashMap<String, Rc<Column>>,
+    columns: HashMap<String, Rc<MappedColumn>>,
 }
 
 impl Mapping {
@@ -148,7 +148,7 @@ impl Mapping {
         Self { import, languages: config.site.languages.clone(), id_key, roles, columns: HashMap::new() }
     }
 
-    pub fn column(&mut self, name: &str) -> Rc<Column> {
+    pub fn column(&mut self, name: &str) -> Rc<MappedColumn> {
         if let Some(column) = self.columns.get(name) {
             return column.clone();
         }
@@ -159,7 +159,7 @@ impl Mapping {
         column
     }
 
-    fn describe(&self, name: &str) -> Column {
+    fn describe(&self, name: &str) -> MappedColumn {
         let (import, key) = (&self.import, name_key(name));
         let mut roles = self.roles.get(&key).cloned().unwrap_or_default();
         if !roles.iter().any(|role| matches!(role, Role::Own(..))) {
@@ -184,7 +184,7 @@ impl Mapping {
             by_column.iter().find(|(column, _)| name_key(column) == key).map(|(_, text)| text.clone())
         };
         let separator = setting(&import.separators);
-        Column {
+        MappedColumn {
             name: name.to_owned(),
             roles,
             is_mapped,

@@ -31,7 +31,7 @@ pub mod tests;
 use anyhow::{Context, Result, ensure};
 use date::Calendar;
 use entry::Entries;
-use input::Format;
+use input::FileFormat;
 pub use input::Input;
 use json::Objects;
 pub use located::{Columns, Located, Place};
@@ -67,7 +67,7 @@ pub fn records(input: &Input, config: &Config) -> Result<Records> {
 
 /// Streams the records of an export, which no setting of `[import]` applies to.
 pub fn exported_records(input: &Input) -> Result<Records> {
-    ensure!(matches!(input.format()?, Format::Json), "{} is not an export; use `facetgate import`", input.name);
+    ensure!(matches!(input.format()?, FileFormat::Json), "{} is not an export; use `facetgate import`", input.name);
     let mut objects = Objects::open(input)?.allowing_long_records();
     let read = |objects: &Objects| match serde_json::from_slice(objects.bytes()) {
         Ok(item) => anyhow::Ok(Record::Item(item)),
@@ -84,7 +84,7 @@ pub fn exported_records(input: &Input) -> Result<Records> {
 
 fn entries(input: &Input, config: &Config) -> Result<Entries> {
     match input.format()? {
-        Format::Json => objects::entries(input, config),
-        Format::Table(layout) => columns::entries(input, layout, config),
+        FileFormat::Json => objects::entries(input, config),
+        FileFormat::Table(layout) => columns::entries(input, layout, config),
     }
 }

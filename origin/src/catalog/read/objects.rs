@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
 use super::cell::trim;
-use super::date::Written;
-use super::entry::{Builder, Entries, Entry};
+use super::date::DateReadings;
+use super::entry::{Entries, Entry, ItemBuilder};
 use super::input::Input;
 use super::json::Objects;
 use super::located::Columns;
-use super::mapping::{Column, Mapping, Role};
+use super::mapping::{MappedColumn, Mapping, Role};
 use crate::catalog::model::{Item, Record};
 use crate::config::{Config, Import};
 use crate::decode::{Invalid, from_json, language_key};
@@ -22,7 +22,7 @@ pub const NESTED: [&str; 4] = ["facets", "fields", "boost_period", "pins"];
 
 pub fn entries(input: &Input, config: &Config) -> Result<Entries> {
     let (objects, mapping) = (Objects::open(input)?, Mapping::new(config));
-    let mut reader = Reader { objects, mapping, is_flat: false, unsurveyed: Some(input.quiet()) };
+    let mut reader = ObjectReader { objects, mapping, is_flat: false, unsurveyed: Some(input.quiet()) };
     Ok(Box::new(std::iter::from_fn(move || match reader.objects.advance() {
         Ok(found) => found.then(|| reader.entry().with_context(|| reader.objects.place().to_string())),
         Err(error) => Some(Err(error)),
@@ -33,7 +33,7 @@ pub fn is_own_key(key: &str) -> bool {
     Import::FIELDS.contains(&key) || NESTED.contains(&key)
 }
 
-struct Reader {
+struct ObjectReader {
     objects: Objects,
     mapping: Mapping,
     /// Whether any object has a foreign key that the configuration maps.
@@ -42,7 +42,7 @@ struct Reader {
     unsurveyed: Option<Input>,
 }
 
-impl Reader {
+impl ObjectReader {
     fn entry(&mut self) -> Result<Entry> {
         let line = self.objects.line;
         if !self.is_flat
@@ -71,7 +71,7 @@ impl Reader {
             let columns = (!has_nested).then(|| Arc::new(self.columns_of(&object)));
             return Ok(Entry { columns, ..self.flat(object, line)? });
         }
-        let date = object.shift_remove("published").as_ref().and_then(cell).map(|text| Written::parse(&text));
+        let date = object.shift_remove("published").as_ref().and_then(cell).map(|text| DateReadings::parse(&text));
         let date = date.transpose().map_err(|problem| Invalid::new("published", problem))?;
         Ok(Entry { date, ..Entry::new(line, Record::from_object(object)?) })
     }
@@ -128,7 +128,7 @@ impl Reader {
     }
 
     fn flat(&mut self, mut object: Map<String, Value>, line: u64) -> Result<Entry, Invalid> {
-        let mut builder = Builder::default();
+        let mut builder = ItemBuilder::default();
         let mut nested: Map<_, _> = NESTED.into_iter().filter_map(|key| object.shift_remove_entry(key)).collect();
         if !nested.is_empty() {
             nested.insert("id".into(), "".into());
@@ -145,8 +145,8 @@ impl Reader {
 
     fn put(
         &mut self,
-        builder: &mut Builder,
-        column: &Rc<Column>,
+        builder: &mut ItemBuilder,
+        column: &Rc<MappedColumn>,
         role: &Role,
         json: &Value,
         may_split: bool,

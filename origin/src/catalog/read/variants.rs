@@ -49,32 +49,32 @@ fn items(entries: &[Entry]) -> impl DoubleEndedIterator<Item = (usize, &Entry, &
 fn views(entries: &[Entry]) -> Links {
     let mut originals = HashMap::new();
     for is_view in [false, true] {
-        for (index, _, item) in items(entries).filter(|(_, entry, _)| entry.kin.is_view == is_view) {
+        for (index, _, item) in items(entries).filter(|(_, entry, _)| entry.relations.is_view == is_view) {
             originals.entry(&item.id).or_insert(index);
         }
     }
-    let views = items(entries).filter(|(_, entry, _)| entry.kin.is_view);
+    let views = items(entries).filter(|(_, entry, _)| entry.relations.is_view);
     views.map(|(index, _, item)| (index, originals[&item.id])).filter(|(view, original)| view != original).collect()
 }
 
 fn variants(entries: &[Entry], input: &Input) -> Result<Links> {
     let by_id = by_id(entries);
-    let parents = items(entries).rev().filter(|(_, entry, _)| entry.kin.parent.is_none());
+    let parents = items(entries).rev().filter(|(_, entry, _)| entry.relations.parent.is_none());
     let by_name: HashMap<_, _> =
-        parents.flat_map(|(index, entry, _)| entry.kin.names.iter().map(move |name| (name, index))).collect();
+        parents.flat_map(|(index, entry, _)| entry.relations.names.iter().map(move |name| (name, index))).collect();
     let mut links = Links::new();
     for (index, entry, _) in items(entries) {
         let place = input.place(entry.line);
-        if let Some(name) = &entry.kin.parent {
+        if let Some(name) = &entry.relations.parent {
             let parent = by_name.get(name).with_context(|| {
                 format!("{place}: the parent `{name}` is not an item of this file; export it too, or check `import.variants.keys`")
             })?;
             links.push((index, *parent));
         }
         // A child that the file lacks still counts, by the values that its parent's cell gives it.
-        for (id, &child) in entry.kin.children.iter().filter_map(|id| Some((id, by_id.get(id)?))) {
+        for (id, &child) in entry.relations.children.iter().filter_map(|id| Some((id, by_id.get(id)?))) {
             ensure!(
-                entries[child].kin.children.is_empty(),
+                entries[child].relations.children.is_empty(),
                 "{place}: the variant `{id}` has variants itself; remove it"
             );
             links.push((child, index));
@@ -88,7 +88,7 @@ fn variants(entries: &[Entry], input: &Input) -> Result<Links> {
 fn parts(entries: &[Entry]) -> Links {
     let by_id = by_id(entries);
     let of_set = |(set, entry): (usize, &Entry)| {
-        entry.kin.parts.iter().filter_map(|id| Some((*by_id.get(id)?, set))).collect::<HashSet<_>>()
+        entry.relations.parts.iter().filter_map(|id| Some((*by_id.get(id)?, set))).collect::<HashSet<_>>()
     };
     let mut links: Links = entries.iter().enumerate().flat_map(of_set).collect();
     links.sort_unstable();

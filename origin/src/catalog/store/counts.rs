@@ -12,7 +12,7 @@ use super::session::Session;
 use crate::backends::redis::{CounterReading, Generation};
 use crate::catalog::model::{Counts, MAX_COUNT, Moment, Slot};
 
-/// A generation's marks go once it has been quiet this long beside a newer one.
+/// A generation's marks are deleted once it has had no flush for this long, and a newer generation exists.
 const MARK_RETENTION_SECONDS: i64 = 86_400;
 /// A lock that is held for longer than this is probably an import's.
 const LOCK_PATIENCE: Duration = Duration::from_millis(300);

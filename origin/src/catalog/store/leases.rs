@@ -13,7 +13,7 @@ pub struct Lease {
     pub holder: Option<String>,
     /// Since it expired or was released.
     pub free_for: Duration,
-    /// What the holders leave for each other and for readers.
+    /// Text that the holder stores with the lease, for the next holder and for other instances.
     pub note: String,
 }
 

@@ -12,7 +12,7 @@ const VERSION: &str = "SELECT COALESCE(MAX(version), 0) FROM schema_versions";
 impl Pools {
     /// Safe when instances start together: they take turns, and the later ones find nothing to do.
     pub(super) async fn migrate(&self, if_missing: IfMissing) -> Result<()> {
-        // Looking first spares a start the wait for an import's write lock.
+        // The version is read without a lock first, so that a start need not wait for a running import.
         let mut session = self.writing().await?;
         let current = sqlx::query_scalar::<_, i64>(VERSION).fetch_one(session.connection()).await.ok();
         if current == Some(MIGRATIONS.len() as i64) {

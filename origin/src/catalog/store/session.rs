@@ -57,7 +57,7 @@ impl Session {
         if self.in_transaction {
             self.check_file()?;
             sqlx::raw_sql("COMMIT").execute(self.connection()).await?;
-            // Again, since a commit to a file that has just lost its name must not be acknowledged.
+            // Checked again after the commit: a write to a file that was replaced meanwhile must not be acknowledged.
             self.check_file()?;
         }
         self.connection = None;

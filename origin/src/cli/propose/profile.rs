@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::catalog::model::Item;
 use crate::catalog::read::cell::{flag, name_key, split, whole_number};
-use crate::catalog::read::date::Written;
+use crate::catalog::read::date::DateReadings;
 use crate::catalog::read::mapping::split_language;
 use crate::config::{DateOrder, Import};
 
@@ -119,7 +119,7 @@ impl Profile {
             }
             "withdrawn" => return flag(text).is_ok(),
             "published" => {
-                let Ok(date) = Written::parse(text) else { return false };
+                let Ok(date) = DateReadings::parse(text) else { return false };
                 self.needs_date_order |= date.needs_order() && date.customary_order().is_none();
                 return date.settles().is_none_or(|order| *self.date_order.get_or_insert(order) == order);
             }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::profile::{ELEMENT_MARK, Profile};
 use crate::catalog::model::{Label, Removed};
 use crate::catalog::read::Input;
-use crate::catalog::read::input::{Format, Layout};
+use crate::catalog::read::input::{FileFormat, Layout};
 use crate::catalog::read::json::Objects;
 use crate::catalog::read::objects::{NESTED, cell};
 use crate::catalog::read::table::Table;
@@ -34,8 +34,8 @@ impl Survey {
     pub fn of(input: &Input, import: &Import) -> Result<Self> {
         let mut survey = Self::default();
         match input.format()? {
-            Format::Json => survey.read_objects(input)?,
-            Format::Table(layout) => survey.read_table(input, layout, import)?,
+            FileFormat::Json => survey.read_objects(input)?,
+            FileFormat::Table(layout) => survey.read_table(input, layout, import)?,
         }
         ensure!(
             !survey.columns.is_empty() || !survey.facets.is_empty(),

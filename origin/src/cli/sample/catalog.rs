@@ -27,23 +27,23 @@ const FIRST_DAY: i64 = 18_628;
 const DAYS: i64 = 6 * 365;
 
 /// A row's key, where its table has one, and its text in each language.
-struct Row {
+struct Wording {
     key: &'static str,
     texts: Vec<&'static str>,
 }
 
 /// The header, then the rows.
-fn table(tsv: &'static str) -> impl Iterator<Item = Row> {
+fn table(tsv: &'static str) -> impl Iterator<Item = Wording> {
     tsv.lines().filter(|line| !line.starts_with('#')).map(|line| {
         let mut texts: Vec<_> = line.split('\t').collect();
-        Row { key: if texts.len() > LANGUAGES { texts.remove(0) } else { "" }, texts }
+        Wording { key: if texts.len() > LANGUAGES { texts.remove(0) } else { "" }, texts }
     })
 }
 
 pub struct Sample {
     languages: Vec<&'static str>,
-    site: Vec<Row>,
-    values: [Vec<Row>; 5],
+    site: Vec<Wording>,
+    values: [Vec<Wording>; 5],
 }
 
 impl Sample {
@@ -112,7 +112,7 @@ impl Sample {
     }
 
     fn item(&self, number: usize, weights: &[WeightedIndex<f64>; 5], random: &mut StdRng) -> Item {
-        let chosen: [Vec<&Row>; 5] = std::array::from_fn(|facet| {
+        let chosen: [Vec<&Wording>; 5] = std::array::from_fn(|facet| {
             let count = random.random_range(1..=FACETS[facet].2);
             (0..count).map(|_| &self.values[facet][weights[facet].sample(random)]).collect()
         });

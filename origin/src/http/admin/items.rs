@@ -6,7 +6,7 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 
-use super::record::{IfMatch, Object};
+use super::record::{IfMatch, JsonBody};
 use crate::app::App;
 use crate::catalog::model::Item;
 use crate::catalog::{Actor, ChangeError, ChangeItem, DeleteItem, Versioned, patched};
@@ -44,7 +44,7 @@ pub async fn put_item(
     State(app): State<Arc<App>>,
     id: Id,
     if_match: IfMatch,
-    body: Object,
+    body: JsonBody,
 ) -> Result<Versioned<Item>, Problem> {
     let Path(id) = id?;
     Item::check_id(&id)?;
@@ -68,11 +68,11 @@ pub async fn patch_item(
     State(app): State<Arc<App>>,
     id: Id,
     if_match: IfMatch,
-    patch: Object,
+    patch: JsonBody,
 ) -> Result<Versioned<Item>, Problem> {
     let fallback = app.config.fallback_language();
     let Path(id) = id?;
-    let Object(patch) = patch.with_default("id", &id);
+    let JsonBody(patch) = patch.with_default("id", &id);
     let change = |stored: Option<Item>| Ok(patched(&stored.ok_or(ChangeError::NoItem)?, patch, &fallback)?);
     Ok(app.apply(Actor::Editor, ChangeItem { id: &id, expected: if_match.into(), change }).await?)
 }

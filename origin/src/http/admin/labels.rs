@@ -6,16 +6,16 @@ use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 
-use super::record::{IfMatch, Object};
+use super::record::{IfMatch, JsonBody};
 use crate::app::App;
 use crate::catalog::model::Label;
 use crate::catalog::{Actor, ChangeError, ChangeLabel, DeleteLabel, LabelAddress, Versioned, patched};
 use crate::decode::from_json;
 use crate::http::problem::Problem;
 
-type Names = Result<Path<(String, String)>, PathRejection>;
+type ValuePath = Result<Path<(String, String)>, PathRejection>;
 
-fn address(names: Names) -> Result<LabelAddress, Problem> {
+fn address(names: ValuePath) -> Result<LabelAddress, Problem> {
     let Path((facet, slug)) = names?;
     Ok(LabelAddress::new(&facet, &slug))
 }
@@ -29,7 +29,7 @@ fn address(names: Names) -> Result<LabelAddress, Problem> {
         (status = 404, description = "No such facet or value"),
     )
 )]
-pub async fn get_label(State(app): State<Arc<App>>, names: Names) -> Result<Versioned<Label>, Problem> {
+pub async fn get_label(State(app): State<Arc<App>>, names: ValuePath) -> Result<Versioned<Label>, Problem> {
     Ok(app.label(&address(names)?).await?)
 }
 
@@ -48,9 +48,9 @@ pub async fn get_label(State(app): State<Arc<App>>, names: Names) -> Result<Vers
 )]
 pub async fn put_label(
     State(app): State<Arc<App>>,
-    names: Names,
+    names: ValuePath,
     if_match: IfMatch,
-    body: Object,
+    body: JsonBody,
 ) -> Result<Versioned<Label>, Problem> {
     let address = address(names)?;
     let change = |stored: Option<Label>| {
@@ -79,14 +79,14 @@ pub async fn put_label(
 )]
 pub async fn patch_label(
     State(app): State<Arc<App>>,
-    names: Names,
+    names: ValuePath,
     if_match: IfMatch,
-    patch: Object,
+    patch: JsonBody,
 ) -> Result<Versioned<Label>, Problem> {
     let fallback = app.config.fallback_language();
     let change = |stored: Option<Label>| {
         let stored = stored.ok_or(ChangeError::NoValue)?;
-        let Object(patch) = patch.with_default("facet", &stored.facet).with_default("value", &stored.value);
+        let JsonBody(patch) = patch.with_default("facet", &stored.facet).with_default("value", &stored.value);
         Ok(patched(&stored, patch, &fallback)?)
     };
     Ok(app.apply(Actor::Editor, ChangeLabel { address: address(names)?, expected: if_match.into(), change }).await?)
@@ -103,7 +103,11 @@ pub async fn patch_label(
         (status = 404, description = "No such facet or value"),
     )
 )]
-pub async fn delete_label(State(app): State<Arc<App>>, names: Names, if_match: IfMatch) -> Result<StatusCode, Problem> {
+pub async fn delete_label(
+    State(app): State<Arc<App>>,
+    names: ValuePath,
+    if_match: IfMatch,
+) -> Result<StatusCode, Problem> {
     app.apply(Actor::Program, DeleteLabel { address: address(names)?, expected: if_match.into() }).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -16,9 +16,9 @@ use crate::http::limits::check_length;
 use crate::http::problem::Problem;
 
 /// A JSON object, whatever the `Content-Type` says: `curl -d` sends another.
-pub struct Object(pub Value);
+pub struct JsonBody(pub Value);
 
-impl<S: Send + Sync> FromRequest<S> for Object {
+impl<S: Send + Sync> FromRequest<S> for JsonBody {
     type Rejection = Problem;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
@@ -34,7 +34,7 @@ impl<S: Send + Sync> FromRequest<S> for Object {
     }
 }
 
-impl Object {
+impl JsonBody {
     /// Sets `key` to `value` unless the body has it.
     pub fn with_default(mut self, key: &str, value: &str) -> Self {
         if self.0[key].is_null() {

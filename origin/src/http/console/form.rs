@@ -40,7 +40,7 @@ impl<S: Send + Sync> FromRequest<S> for Form {
 
 /// An input, as a page shows it.
 #[derive(Serialize)]
-pub struct Input {
+pub struct FormField {
     pub name: String,
     /// What the operator typed, or else what is stored.
     pub value: String,
@@ -97,16 +97,22 @@ impl Form {
     }
 
     /// After a refusal, this lays the operator's changes over what is stored now.
-    pub fn input(&self, name: impl Into<String>, stored: &str) -> Input {
+    pub fn input(&self, name: impl Into<String>, stored: &str) -> FormField {
         let (name, stored) = (name.into(), unix_lines(stored));
         let was = self.was(&name);
         let typed = was.is_some_and(|was| self.has(&name) && was != self.get(&name));
         let before = was.filter(|was| *was != stored).map(str::to_owned);
-        Input { value: if typed { self.get(&name).to_owned() } else { stored.clone() }, name, stored, before, typed }
+        FormField {
+            value: if typed { self.get(&name).to_owned() } else { stored.clone() },
+            name,
+            stored,
+            before,
+            typed,
+        }
     }
 
     /// The input `KEY.LANGUAGE`.
-    pub fn translation(&self, key: &str, text: Option<&Text>, language: &str, fallback: &str) -> Input {
+    pub fn translation(&self, key: &str, text: Option<&Text>, language: &str, fallback: &str) -> FormField {
         let stored = text.and_then(|text| text.written_in(language, fallback));
         self.input(format!("{key}.{language}"), stored.unwrap_or_default())
     }

@@ -15,7 +15,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::Console;
 use super::form::Form;
-use super::page::Page;
+use super::page::ConsolePage;
 use crate::app::App;
 use crate::backends::digest::Digest;
 use crate::catalog::model::Record;
@@ -65,15 +65,15 @@ impl Uploads {
     }
 }
 
-fn page(step: &str, outcome: Value) -> Page {
-    Page("import.html", json!({ "step": step, "outcome": outcome, "limit_mib": MAX_BYTES >> 20 }))
+fn page(step: &str, outcome: Value) -> ConsolePage {
+    ConsolePage("import.html", json!({ "step": step, "outcome": outcome, "limit_mib": MAX_BYTES >> 20 }))
 }
 
 fn start_again(problem: Problem) -> Response {
     page("choose", Value::Null).refusing(problem)
 }
 
-pub async fn show_import() -> Page {
+pub async fn show_import() -> ConsolePage {
     page("choose", Value::Null)
 }
 

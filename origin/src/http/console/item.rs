@@ -10,18 +10,18 @@ use serde_json::{Value, json};
 
 use super::form::{Form, lines_or_null, text_or_null};
 use super::items::row;
-use super::page::{Page, go_to, refuse};
+use super::page::{ConsolePage, go_to, refuse};
 use crate::app::App;
 use crate::catalog::model::Item;
 use crate::catalog::{Actor, ChangeError, ChangeItem, Expected, Versioned, patched};
 use crate::decode::{Invalid, Keywords, Text};
 use crate::http::problem::Problem;
 
-pub async fn show_item(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
+pub async fn show_item(State(app): State<Arc<App>>, form: Form) -> Result<ConsolePage, Problem> {
     show(&app, &form).await
 }
 
-async fn show(app: &App, form: &Form) -> Result<Page, Problem> {
+async fn show(app: &App, form: &Form) -> Result<ConsolePage, Problem> {
     Ok(page(app, &app.catalog.item(form.get("id")).await?, form))
 }
 
@@ -52,7 +52,7 @@ pub fn heading(app: &App, stored: &Versioned<Item>) -> Value {
     heading
 }
 
-fn page(app: &App, stored: &Versioned<Item>, form: &Form) -> Page {
+fn page(app: &App, stored: &Versioned<Item>, form: &Form) -> ConsolePage {
     let (item, languages) = (&stored.record, app.config.languages());
     let fallback = &languages[0];
     let texts = languages.iter().map(|language| {
@@ -86,7 +86,7 @@ fn page(app: &App, stored: &Versioned<Item>, form: &Form) -> Page {
         "link": form.input("link", item.link.as_deref().unwrap_or_default()),
         "published": form.input("published", &item.published.map(String::from).unwrap_or_default()),
     });
-    Page("item.html", shown)
+    ConsolePage("item.html", shown)
 }
 
 fn edited(mut item: Item, form: &Form, fallback: &str) -> Result<Item, Invalid> {

@@ -9,7 +9,7 @@ use facetgate_shared::rules::MAX_QUERY_CHARS;
 use serde_json::{Value, json};
 
 use super::form::Form;
-use super::page::Page;
+use super::page::ConsolePage;
 use crate::app::App;
 use crate::catalog::ChangeError;
 use crate::catalog::model::{Item, Slot};
@@ -20,7 +20,7 @@ use crate::search::{Class, Query};
 const PAGE_SIZE: usize = 50;
 
 #[derive(Default)]
-struct ItemList {
+struct ItemTable {
     items: Vec<Item>,
     total: Option<u64>,
     page: u64,
@@ -29,10 +29,10 @@ struct ItemList {
     next_slot: Option<Slot>,
 }
 
-pub async fn find_items(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
+pub async fn find_items(State(app): State<Arc<App>>, form: Form) -> Result<ConsolePage, Problem> {
     let languages = app.config.languages();
     let language = languages.iter().position(|language| language == form.get("language")).unwrap_or(0);
-    let ItemList { items, total, page, pages, next_slot } = match form.get("show") {
+    let ItemTable { items, total, page, pages, next_slot } = match form.get("show") {
         "withdrawn" => withdrawn(&app, &form).await?,
         "promoted" => promoted(&app, &form).await?,
         _ => searched(&app, &form, language).await?,
@@ -42,11 +42,11 @@ pub async fn find_items(State(app): State<Arc<App>>, form: Form) -> Result<Page,
         "q": form.get("q"), "show": form.get("show"), "language": languages[language],
         "items": items, "total": total, "page": page, "pages": pages, "next_slot": next_slot,
     });
-    Ok(Page("items.html", shown))
+    Ok(ConsolePage("items.html", shown))
 }
 
 /// The site's own search, after the item that has the text as its id.
-async fn searched(app: &App, form: &Form, language: usize) -> Result<ItemList, Problem> {
+async fn searched(app: &App, form: &Form, language: usize) -> Result<ItemTable, Problem> {
     let (view, text) = (app.follower.view(), form.get("q").trim());
     let rules = view.snapshot.names().rules();
     let listing = Listing {
@@ -66,11 +66,11 @@ async fn searched(app: &App, form: &Form, language: usize) -> Result<ItemList, P
         Ok(_) | Err(ChangeError::NoItem) => {}
         Err(error) => return Err(error.into()),
     }
-    Ok(ItemList { items, total: Some(total), page: listing.page, pages: rules.pages(hits.total), next_slot: None })
+    Ok(ItemTable { items, total: Some(total), page: listing.page, pages: rules.pages(hits.total), next_slot: None })
 }
 
 /// The items with a boost or a pin, in order of id.
-async fn promoted(app: &App, form: &Form) -> Result<ItemList, Problem> {
+async fn promoted(app: &App, form: &Form) -> Result<ItemTable, Problem> {
     let snapshot = app.follower.snapshot();
     let scheduled: roaring::RoaringBitmap = snapshot.ranking.scheduled_slots().collect();
     let is_promoted = |&slot: &Slot| {
@@ -80,15 +80,15 @@ async fn promoted(app: &App, form: &Form) -> Result<ItemList, Problem> {
     let pages = slots.len().div_ceil(PAGE_SIZE) as u64;
     let page = form.page(pages);
     let items = in_slots(app, slots.chunks(PAGE_SIZE).nth(page as usize - 1).unwrap_or_default()).await?;
-    Ok(ItemList { items, total: Some(slots.len() as u64), page, pages, next_slot: None })
+    Ok(ItemTable { items, total: Some(slots.len() as u64), page, pages, next_slot: None })
 }
 
-async fn withdrawn(app: &App, form: &Form) -> Result<ItemList, Problem> {
+async fn withdrawn(app: &App, form: &Form) -> Result<ItemTable, Problem> {
     let from: Slot = form.get("from").parse().unwrap_or(0);
     let mut slots = Vec::from_iter(app.follower.snapshot().items.withdrawn.range(from..).take(PAGE_SIZE + 1));
     let next_slot = slots.get(PAGE_SIZE).copied();
     slots.truncate(PAGE_SIZE);
-    Ok(ItemList { items: in_slots(app, &slots).await?, next_slot, ..ItemList::default() })
+    Ok(ItemTable { items: in_slots(app, &slots).await?, next_slot, ..ItemTable::default() })
 }
 
 /// In the order of `slots`, without any that were deleted a moment ago.

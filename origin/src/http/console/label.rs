@@ -8,14 +8,14 @@ use serde_json::json;
 
 use super::form::{Form, lines_or_null, text_or_null};
 use super::item::keep_plain;
-use super::page::{Page, go_to, refuse};
+use super::page::{ConsolePage, go_to, refuse};
 use crate::app::App;
 use crate::catalog::model::Label;
 use crate::catalog::{Actor, ChangeError, ChangeLabel, LabelAddress, patched};
 use crate::decode::{Invalid, Text};
 use crate::http::problem::Problem;
 
-pub async fn show_label(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
+pub async fn show_label(State(app): State<Arc<App>>, form: Form) -> Result<ConsolePage, Problem> {
     page(&app, &form).await
 }
 
@@ -54,7 +54,7 @@ pub fn edited<'a>(
     patched(stored, patch, fallback)
 }
 
-async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
+async fn page(app: &App, form: &Form) -> Result<ConsolePage, Problem> {
     let stored = app.label(&address(form)).await?;
     let (label, languages) = (&stored.record, app.config.languages());
     let translations = languages
@@ -66,5 +66,5 @@ async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
         "slug": form.input("slug", label.slug.as_deref().unwrap_or_default()),
         "aliases": form.input("aliases", &label.aliases.as_deref().unwrap_or_default().join("\n")),
     });
-    Ok(Page("label.html", shown))
+    Ok(ConsolePage("label.html", shown))
 }

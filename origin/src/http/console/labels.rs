@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::form::Form;
 use super::label::edited;
-use super::page::{Page, go_to, refuse};
+use super::page::{ConsolePage, go_to, refuse};
 use crate::app::App;
 use crate::catalog::model::{Label, Value};
 use crate::catalog::{Actor, ChangeError, ChangeLabel, Expected, LabelAddress};
@@ -36,11 +36,11 @@ fn is_missing(value: &Value, language: &str, fallback: &str) -> bool {
 }
 
 /// Off the threads that serve visitors, because it looks at every label in every language.
-pub async fn show_coverage(State(app): State<Arc<App>>) -> Result<Page, Problem> {
+pub async fn show_coverage(State(app): State<Arc<App>>) -> Result<ConsolePage, Problem> {
     Ok(tokio::task::spawn_blocking(move || coverage(&app)).await.context("cannot count the labels")?)
 }
 
-fn coverage(app: &App) -> Page {
+fn coverage(app: &App) -> ConsolePage {
     let (snapshot, languages) = (app.follower.snapshot(), app.config.languages());
     let fallback = &languages[0];
     let facets = app.config.facets.iter().enumerate().map(|(id, facet)| {
@@ -53,10 +53,10 @@ fn coverage(app: &App) -> Page {
             "missing": languages.iter().map(missing).collect::<Vec<_>>(),
         })
     });
-    Page("labels.html", json!({ "facets": facets.collect::<Vec<_>>() }))
+    ConsolePage("labels.html", json!({ "facets": facets.collect::<Vec<_>>() }))
 }
 
-pub async fn show_translations(State(app): State<Arc<App>>, form: Form) -> Result<Page, Problem> {
+pub async fn show_translations(State(app): State<Arc<App>>, form: Form) -> Result<ConsolePage, Problem> {
     page(&app, &form)
 }
 
@@ -106,7 +106,7 @@ fn subject(app: &App, form: &Form) -> Result<(FacetId, String), Problem> {
     facet.zip(language).ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "the site has no such facet or language"))
 }
 
-fn page(app: &App, form: &Form) -> Result<Page, Problem> {
+fn page(app: &App, form: &Form) -> Result<ConsolePage, Problem> {
     let ((facet, language), snapshot, fallback) =
         (subject(app, form)?, app.follower.snapshot(), app.config.fallback_language());
     let (wanted, only_missing) = (fold(form.get("q").trim()), !form.get("missing").is_empty());
@@ -142,5 +142,5 @@ fn page(app: &App, form: &Form) -> Result<Page, Problem> {
         "q": form.get("q"), "missing": form.get("missing"),
         "rows": rows.collect::<Vec<_>>(), "total": total, "page": page, "pages": pages,
     });
-    Ok(Page("translations.html", shown))
+    Ok(ConsolePage("translations.html", shown))
 }

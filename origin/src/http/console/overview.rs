@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use super::Console;
 use super::chart::{Series, Timeline, Unit};
 use super::history::{Readings, quantile};
-use super::page::Page;
+use super::page::ConsolePage;
 use crate::app::App;
 
 const HOT_PAGES: usize = 10;
 
-pub async fn show_overview(State(Console { app, history, .. }): State<Console>) -> Page {
+pub async fn show_overview(State(Console { app, history, .. }): State<Console>) -> ConsolePage {
     let readings = history.until_now(&app);
     let funnel = Funnel { timeline: Timeline::new(readings.ages()), readings };
     let snapshot = app.follower.snapshot();
@@ -28,7 +28,7 @@ pub async fn show_overview(State(Console { app, history, .. }): State<Console>) 
         "lag": funnel.lag(&app),
         "hot": app.site.hot.top(HOT_PAGES, tokio::time::Instant::now()),
     });
-    Page("overview.html", shown)
+    ConsolePage("overview.html", shown)
 }
 
 struct Funnel {

@@ -59,15 +59,15 @@ pub fn go_to<'a>(page: &str, parameters: impl IntoIterator<Item = (&'a str, &'a 
 
 /// A template and what it shows. [`present`] renders it.
 #[derive(Clone)]
-pub struct Page(pub &'static str, pub Value);
+pub struct ConsolePage(pub &'static str, pub Value);
 
-impl IntoResponse for Page {
+impl IntoResponse for ConsolePage {
     fn into_response(self) -> Response {
         Extension(self).into_response()
     }
 }
 
-impl Page {
+impl ConsolePage {
     /// This page under a message, with the problem's status.
     pub fn refusing(self, problem: Problem) -> Response {
         (Extension(self), problem).into_response()
@@ -75,10 +75,12 @@ impl Page {
 }
 
 /// Shows a refused form `again`. If its subject has gone, or the database, what was typed is still handed back.
-pub fn refuse(form: &Form, problem: Problem, again: Result<Page, Problem>) -> Response {
+pub fn refuse(form: &Form, problem: Problem, again: Result<ConsolePage, Problem>) -> Response {
     match again {
         Ok(page) => page.refusing(problem),
-        Err(worse) => Page("problem.html", json!({ "typed": form.changes().collect::<Vec<_>>() })).refusing(worse),
+        Err(worse) => {
+            ConsolePage("problem.html", json!({ "typed": form.changes().collect::<Vec<_>>() })).refusing(worse)
+        }
     }
 }
 
@@ -90,12 +92,12 @@ pub async fn present(State(app): State<Arc<App>>, request: Request, next: Next) 
     let mut response = next.run(request).await;
 
     let problem = response.extensions_mut().remove::<Problem>();
-    let page = match (response.extensions_mut().remove::<Page>(), &problem) {
+    let page = match (response.extensions_mut().remove::<ConsolePage>(), &problem) {
         (_, Some(_)) if !is_browser => None,
-        (None, Some(_)) => Some(Page("problem.html", json!({ "typed": [] }))),
+        (None, Some(_)) => Some(ConsolePage("problem.html", json!({ "typed": [] }))),
         (page, _) => page,
     };
-    if let Some(Page(template, shown)) = page {
+    if let Some(ConsolePage(template, shown)) = page {
         let (site, languages) = (&app.config.site, app.config.languages());
         let name = site.name.get(&languages[0], &languages[0]).unwrap_or_default();
         let names: Vec<_> = (0..languages.len()).map(|language| app.site.renderer.language_name(language)).collect();

@@ -10,10 +10,10 @@ use facetgate_shared::route::{self, Choice, Lexicon, Listing, Route, Selection};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::form::{Form, Input};
+use super::form::{Form, FormField};
 use super::item::heading;
 use super::items::in_slots;
-use super::page::{Page, go_to, refuse};
+use super::page::{ConsolePage, go_to, refuse};
 use super::standing::standing;
 use crate::app::App;
 use crate::catalog::model::{Item, MAX_BOOST, Moment, Period, Pin};
@@ -83,7 +83,7 @@ fn period_in(form: &Form, owner: &str) -> Result<Period, Invalid> {
     Ok(Period { from: moment("from")?, until: moment("until")? })
 }
 
-fn period_inputs(form: &Form, owner: &str, period: Period) -> [Input; 2] {
+fn period_inputs(form: &Form, owner: &str, period: Period) -> [FormField; 2] {
     // As a browser sends it back, so that an untouched input is no change.
     let written = |moment: Moment| {
         let text = moment.civil().to_string();
@@ -131,7 +131,7 @@ fn state(period: Period) -> &'static str {
     }
 }
 
-async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
+async fn page(app: &App, form: &Form) -> Result<ConsolePage, Problem> {
     let stored = app.catalog.item(form.get("id")).await?;
     let (item, snapshot, fallback) = (&stored.record, app.follower.snapshot(), app.config.fallback_language());
     let (slot, selection) = (snapshot.items.slot(&item.id), chosen(&snapshot, form).unwrap_or_default());
@@ -180,5 +180,5 @@ async fn page(app: &App, form: &Form) -> Result<Page, Problem> {
         "pin_order": form.input("pin_order", &pin.map_or(0, |pin| pin.position).to_string()),
         "pin_period": period_inputs(form, "pin", pin.map(|pin| pin.period).unwrap_or_default()),
     });
-    Ok(Page("ranking.html", shown))
+    Ok(ConsolePage("ranking.html", shown))
 }

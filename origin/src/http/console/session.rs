@@ -13,7 +13,7 @@ use ring::digest::{SHA512, digest};
 use serde_json::json;
 
 use super::form::Form;
-use super::page::Page;
+use super::page::ConsolePage;
 use crate::app::App;
 use crate::catalog::model::Moment;
 use crate::config::Secret;
@@ -48,8 +48,8 @@ fn is_signed_in(headers: &HeaderMap, token: &Secret) -> bool {
     })
 }
 
-fn sign_in_page(app: &App, next: &str) -> Page {
-    Page("sign-in.html", json!({ "enabled": app.config.admin.token.is_some(), "next": next }))
+fn sign_in_page(app: &App, next: &str) -> ConsolePage {
+    ConsolePage("sign-in.html", json!({ "enabled": app.config.admin.token.is_some(), "next": next }))
 }
 
 pub async fn require_session(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {

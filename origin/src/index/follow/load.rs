@@ -67,7 +67,7 @@ impl Follower {
         let (snapshot, changed) = if history == Lineage::Unknown {
             let mut fresh =
                 if self.text_search == TextSearch::Never { None } else { Some(TextIndex::new(&self.analyzer)?) };
-            // Rows bring their counts along, but a leader must also know which of them the index lacks.
+            // Changed rows come with their counts. But the search index's writer also needs to know whose counts changed.
             let indexed = leases.iter().filter_map(Marker::on).map(|marker| marker.count_sequence).min();
             let counted = indexed.unwrap_or(head.count_sequence);
             let loaded = self.read_changes(&mut reader, None, counted, head, &mut fresh).await?;
@@ -157,7 +157,7 @@ async fn history(reader: &mut Reader, last: &Head, now: &Head) -> Result<Lineage
     };
     Ok(match entry {
         Some((revision, _)) if revision > last.revision => Lineage::Unknown,
-        // Counts are no revision, so a restore may show only in their sequence.
+        // Counting makes no revision. So a restore may be visible only as a count sequence that went backwards.
         Some((_, stamp)) if stamp == last.stamp && now.count_sequence >= last.count_sequence => Lineage::Continues,
         _ => Lineage::Diverged,
     })

@@ -21,7 +21,7 @@ pub struct Marker {
     pub count_sequence: i64,
     /// The stamp of the last rebuild or repair. Pages that were made from the index before it are not used again.
     pub repaired: Stamp,
-    /// Nobody has kept the index for a while, so this marker may come from a backup. A whole sweep ends the doubt.
+    /// Set when the marker cannot be trusted. It is cleared once a sweep has compared the whole index with the database.
     pub in_doubt: bool,
 }
 

@@ -39,7 +39,7 @@ pub struct View {
     pub indexed: Option<Marker>,
     /// When the search server was last seen to hold the snapshot.
     pub indexed_at: Instant,
-    /// Of all that pages are made from: the snapshot, and the search index since its last repair.
+    /// A digest of all that pages are made from: the snapshot, and the search index's last repair.
     pub page_digest: Digest,
 }
 
@@ -55,7 +55,7 @@ impl View {
         }
     }
 
-    /// Whether what this view lacks is certainly not a page.
+    /// Whether this view is current enough to answer 404 for a page that it lacks.
     pub fn is_sure(&self, now: Instant) -> bool {
         self.trust(now) == Trust::RulesAndData
     }
@@ -79,7 +79,7 @@ pub struct Follower {
     index_lease: Option<IndexLease>,
     analyzer: Arc<Analyzer>,
     text_search: TextSearch,
-    /// Of what the dictionary file holds beside the catalog.
+    /// A digest of what the dictionary file holds beside the catalog.
     seed: Digest,
     /// This instance's name in the lease on the URL rules.
     rules_holder: String,

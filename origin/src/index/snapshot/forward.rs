@@ -1,4 +1,4 @@
-//! One facet's values for each slot. Counting from here takes time by the result, not by the facet's size.
+//! One facet's values for each slot. Counting with it takes time by the number of hits, not of values.
 //!
 //! In a large catalog nearly every item that is counted misses the processor's cache. So most rows are
 //! also kept in four bytes at a known place, and rows are fetched in batches, which lets the misses overlap.
@@ -72,7 +72,7 @@ impl Forward {
         self.resume(&self.totals)
     }
 
-    /// `counted` may be from another snapshot. Its items have none of the codes that only one of the two has.
+    /// `counted` may come from another snapshot, with more or fewer codes. Those codes count zero for its items.
     pub(super) fn resume(&self, counted: &Counted) -> Counter<'_> {
         let mut counts = Vec::with_capacity(FIRST_CODE + self.values.len());
         counts.extend_from_slice(&counted.0);

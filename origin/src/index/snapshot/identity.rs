@@ -47,7 +47,7 @@ impl Identity {
     }
 }
 
-/// Of what the dictionary file says about one slot.
+/// A digest of what the dictionary file says about one slot.
 pub(super) fn item_digest(snapshot: &Snapshot, slot: Slot) -> u64 {
     match snapshot.items.id(slot) {
         "" => 0,

@@ -15,7 +15,7 @@ const MAX_PINS: usize = 100;
 pub(super) struct Schedule {
     promotions: BTreeMap<Slot, Arc<Promotion>>,
     pins: HashMap<Selection, Vec<Slot>>,
-    /// The starts or ends just before and just after the moment that this was settled for.
+    /// The last start or end before this was worked out, and the next one after.
     pub passed: Option<Moment>,
     pub next: Option<Moment>,
 }

@@ -13,7 +13,7 @@ use crate::decode::Text;
 use crate::index::text::{Analyzer, Searcher, TextIndex};
 
 pub struct Values {
-    /// Of the last change to any value.
+    /// The stamp of the last change to any value.
     pub stamp: Stamp,
     pub vocabulary: Vocabulary,
     pub names: Names,

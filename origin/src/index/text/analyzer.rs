@@ -27,13 +27,13 @@ pub fn analysis_digest() -> Digest {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Part {
+pub enum TextPart {
     Title,
     Keywords,
     Description,
 }
 
-impl Part {
+impl TextPart {
     pub const ALL: [Self; 3] = [Self::Title, Self::Keywords, Self::Description];
 
     /// The relevance of one word that is found here exactly.
@@ -49,12 +49,12 @@ impl Part {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Field {
     pub language: LanguageId,
-    pub part: Part,
+    pub part: TextPart,
 }
 
 impl Field {
     pub(super) fn number(self) -> usize {
-        self.language * Part::ALL.len() + self.part as usize
+        self.language * TextPart::ALL.len() + self.part as usize
     }
 }
 
@@ -83,14 +83,14 @@ impl Analyzer {
 
     /// In order of [`Field::number`].
     pub fn fields(&self) -> impl Iterator<Item = Field> + use<> {
-        (0..self.languages.len()).flat_map(|language| Part::ALL.map(|part| Field { language, part }))
+        (0..self.languages.len()).flat_map(|language| TextPart::ALL.map(|part| Field { language, part }))
     }
 
     pub fn field_name(&self, field: Field) -> String {
         let part = match field.part {
-            Part::Title => "title",
-            Part::Keywords => "keywords",
-            Part::Description => "description",
+            TextPart::Title => "title",
+            TextPart::Keywords => "keywords",
+            TextPart::Description => "description",
         };
         format!("{part}_{}", self.languages[field.language])
     }
@@ -100,11 +100,13 @@ impl Analyzer {
         let terms = |field: Field| {
             let (language, fallback) = (&self.languages[field.language], &self.languages[0]);
             let texts: Vec<&str> = match field.part {
-                Part::Title => self.own_text(item.title.as_ref(), field.language, Some(&item.id)).into_iter().collect(),
-                Part::Description => {
+                TextPart::Title => {
+                    self.own_text(item.title.as_ref(), field.language, Some(&item.id)).into_iter().collect()
+                }
+                TextPart::Description => {
                     self.own_text(item.description.as_ref(), field.language, None).into_iter().collect()
                 }
-                Part::Keywords => item
+                TextPart::Keywords => item
                     .keywords
                     .iter()
                     .flat_map(|keywords| keywords.of(language, fallback))
@@ -127,7 +129,7 @@ impl Analyzer {
             };
             Some((field, self.terms(field, &[label])))
         };
-        self.fields().filter(|field| field.part == Part::Title).filter_map(terms).collect()
+        self.fields().filter(|field| field.part == TextPart::Title).filter_map(terms).collect()
     }
 
     /// Every query also reads the fallback's fields, so those hold whatever a page falls back to.
@@ -154,7 +156,7 @@ impl Analyzer {
                     }
                 }
             }
-            if field.part == Part::Title {
+            if field.part == TextPart::Title {
                 terms.extend([&whole_title_term(&text), " "]);
             }
         }

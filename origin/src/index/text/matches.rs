@@ -70,7 +70,7 @@ impl Matches {
         sum
     }
 
-    /// Raises those of the documents that are in `favoured`.
+    /// Adds relevance to the documents that are also in `favoured`.
     pub fn with_bonus(mut self, favoured: &RoaringBitmap, bonus: u32) -> Self {
         if favoured.is_empty() {
             return self;

@@ -11,7 +11,7 @@ mod searcher;
 mod tokens;
 mod typos;
 
-pub use analyzer::{Analyzer, Field, Part, analysis_digest};
+pub use analyzer::{Analyzer, Field, TextPart, analysis_digest};
 pub use index::TextIndex;
 pub use matches::{Corpus, Matches};
 pub use query::{Clause, Pattern, Probe, TextQuery, WHOLE_TITLE_BONUS, lift};

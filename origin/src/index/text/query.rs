@@ -2,12 +2,12 @@
 
 use facetgate_shared::route::LanguageId;
 
-use super::analyzer::{Analyzer, Field, Part, stem_term, whole_title_term};
+use super::analyzer::{Analyzer, Field, TextPart, stem_term, whole_title_term};
 use super::tokens::{Token, covering_pieces, normalize, tokens};
 
 /// Words past this many are ignored, which keeps a query within a search server's limit on clauses.
 const MAX_WORDS: usize = 24;
-/// In characters. A search server's work to find a slip grows with the text.
+/// In characters. A search server's work to find a typo grows with the text.
 const MAX_SLIPPED_TITLE: usize = 60;
 /// The relevance of a word found exactly in the label of one of the item's values.
 const LABEL_WEIGHT: u32 = 1300;
@@ -45,7 +45,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn weight(&self, part: Part) -> u32 {
+    pub fn weight(&self, part: TextPart) -> u32 {
         part.weight() * self.percent / 100
     }
 
@@ -73,7 +73,7 @@ pub struct Word {
 pub struct TextQuery {
     pub words: Vec<Word>,
     pub whole_title: Pattern,
-    /// Stands in where the words together match nothing in the whole catalog: a title that is one slip
+    /// Stands in where the words together match nothing in the whole catalog: a title that is one typo
     /// away. It catches what no single word shows, such as a lost space or a typo that makes another word.
     pub nearly_a_title: Option<Clause>,
     /// The URL's language, and the fallback.
@@ -81,7 +81,7 @@ pub struct TextQuery {
 }
 
 impl TextQuery {
-    pub fn fields(&self, part: Part) -> impl Iterator<Item = Field> {
+    pub fn fields(&self, part: TextPart) -> impl Iterator<Item = Field> {
         self.languages.iter().map(move |&language| Field { language, part })
     }
 }

@@ -11,7 +11,7 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::{InvertedIndexReader, SegmentReader};
 
 use super::typos::TypoFinder;
-use super::{Part, Pattern, TextQuery};
+use super::{Pattern, TextPart, TextQuery};
 
 /// The field that holds a document's number.
 pub(super) const NUMBER: &str = "number";
@@ -42,7 +42,7 @@ struct Terms {
 
 impl Searcher {
     /// The documents that have `pattern` in this part, in one of the query's languages.
-    pub fn find(&self, query: &TextQuery, part: Part, pattern: &Pattern) -> RoaringBitmap {
+    pub fn find(&self, query: &TextQuery, part: TextPart, pattern: &Pattern) -> RoaringBitmap {
         let (mut rare, mut frequent) = (Vec::new(), Vec::new());
         for segment in self.segments.iter() {
             for field in query.fields(part).filter_map(|field| segment.fields[field.number()].as_ref()) {

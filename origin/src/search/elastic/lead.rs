@@ -47,7 +47,7 @@ impl Leader {
         IndexWriter { elastic: &self.elastic, store: &self.follower.store }
     }
 
-    /// Leads whenever nobody else does, for ever.
+    /// Takes the lease and writes the index whenever no other instance does. Never returns.
     pub async fn run(&self) {
         let mut last_error = String::new();
         loop {
@@ -70,7 +70,7 @@ impl Leader {
         }
     }
 
-    /// Records any doubt before we take the lease. Afterwards nobody could tell how long it had no holder.
+    /// Marks the index as untrusted if the lease has long had no holder. Once we hold it, nobody can tell any more.
     async fn note_any_doubt(&self, alias: &str) -> Result<()> {
         let view = self.follower.view();
         match view.indexed.filter(|marker| marker.in_doubt && self.elastic.alias(&view.snapshot) == alias) {
@@ -121,7 +121,7 @@ impl Leader {
         let (store, alias, holder) = (self.follower.store.clone(), alias.to_owned(), self.holder.clone());
         // In a task of its own: analysing a batch of documents can block this one for longer than the lease.
         let renewing = AbortOnDropHandle::new(tokio::spawn(async move {
-            // A renewal that fails proves nothing: whoever else took the lease would show in the next one.
+            // A failed renewal does not mean that the lease is lost. If another instance took it, the next renewal says so.
             while !matches!(timeout(INDEX_LEASE, store.claim_lease(&alias, &holder, INDEX_LEASE)).await, Ok(Ok(false)))
             {
                 sleep(RENEWAL).await;

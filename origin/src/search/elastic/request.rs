@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::document::{TOP_PIN_SCORE, facet_field};
 use crate::index::snapshot::{Snapshot, SortKey};
-use crate::index::text::{Clause, Part, Pattern, Probe, TextQuery, WHOLE_TITLE_BONUS};
+use crate::index::text::{Clause, Pattern, Probe, TextPart, TextQuery, WHOLE_TITLE_BONUS};
 use crate::search::Prepared;
 
 /// The server's default limit on the terms of one `terms` query, with room to spare.
@@ -108,7 +108,7 @@ impl SearchRequest<'_> {
                 self.clause(text, word.mistyped.as_ref().filter(|_| mistyped).unwrap_or(&word.typed))
             })
             .collect();
-        json!({ "bool": { "must": words, "should": weighted(self.pattern(text, Part::Title, &text.whole_title), WHOLE_TITLE_BONUS) } })
+        json!({ "bool": { "must": words, "should": weighted(self.pattern(text, TextPart::Title, &text.whole_title), WHOLE_TITLE_BONUS) } })
     }
 
     fn clause(&self, text: &TextQuery, clause: &Clause) -> Value {
@@ -122,10 +122,10 @@ impl SearchRequest<'_> {
 
     fn probe(&self, text: &TextQuery, probe: &Probe) -> Value {
         let mut ways: Vec<_> =
-            Part::ALL.map(|part| weighted(self.pattern(text, part, &probe.pattern), probe.weight(part))).into();
+            TextPart::ALL.map(|part| weighted(self.pattern(text, part, &probe.pattern), probe.weight(part))).into();
         let values = &self.snapshot.values;
         let mut labelled = BTreeMap::<FacetId, Vec<ValueId>>::new();
-        for value in values.labels().find(text, Part::Title, &probe.pattern) {
+        for value in values.labels().find(text, TextPart::Title, &probe.pattern) {
             labelled.entry(values.facet_of(value).unwrap_or_default()).or_default().push(value);
         }
         if !labelled.is_empty() {
@@ -138,7 +138,7 @@ impl SearchRequest<'_> {
     }
 
     /// Term-level queries only: nothing here parses what the visitor typed.
-    fn pattern(&self, text: &TextQuery, part: Part, pattern: &Pattern) -> Vec<Value> {
+    fn pattern(&self, text: &TextQuery, part: TextPart, pattern: &Pattern) -> Vec<Value> {
         let in_field = |field: String| match pattern {
             Pattern::AnyOf(terms) => json!({ "terms": { field: terms } }),
             Pattern::Prefix(prefix) => json!({ "prefix": { field: prefix } }),

@@ -43,7 +43,7 @@ impl IndexWriter<'_> {
         self.elastic.client.call(Method::Put, &format!("/{index}"), Some(&definition)).await?;
         let filled = self.write(&building, snapshot, &snapshot.items.live).await;
         if filled.is_err() {
-            // Or a server that refuses documents would gain an index with every attempt.
+            // Without this clean-up, a server that refuses documents would gain an empty index with every attempt.
             let _ = self.elastic.client.call(Method::Delete, &format!("/{index}"), None).await;
         }
         filled.map(|()| building)
@@ -131,7 +131,7 @@ impl IndexWriter<'_> {
             .filter(|found| found.len() == ids.len())
             .context("the search server returned too few documents")?;
         let differs = |((slot, mut document), found): ((Slot, Value), &Value)| {
-            // Counts that wait for their push are no fault.
+            // A document is not wrong just because its newest counts have not been pushed yet.
             if snapshot.ranking.count_sequences[slot] > marker.count_sequence {
                 COUNTED_FIELDS.iter().for_each(|&field| document[field] = found["_source"][field].clone());
             }
@@ -142,7 +142,7 @@ impl IndexWriter<'_> {
         Ok(wrong.len())
     }
 
-    /// Deletes the documents that are no item's, and returns how many there were.
+    /// Deletes the documents that belong to no item, and returns how many there were.
     pub async fn remove_strays(&self, alias: &str, snapshot: &Snapshot) -> Result<u64> {
         let client = &self.elastic.client;
         self.refresh(alias).await?;

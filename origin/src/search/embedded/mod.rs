@@ -13,7 +13,7 @@ use roaring::{MultiOps, RoaringBitmap};
 
 use super::Finder;
 use crate::index::snapshot::{Snapshot, Values};
-use crate::index::text::{Corpus, Matches, Part, Probe, Searcher, TextQuery, WHOLE_TITLE_BONUS};
+use crate::index::text::{Corpus, Matches, Probe, Searcher, TextPart, TextQuery, WHOLE_TITLE_BONUS};
 use crate::search::{Hits, Prepared};
 use facets::facet_counts;
 pub use matching::slots_of;
@@ -24,7 +24,7 @@ use order::page;
 /// A query with text needs a snapshot with a text index.
 pub(super) fn answer(snapshot: &Snapshot, asked: &Prepared) -> Hits {
     let matches = asked.text.zip(snapshot.text.as_ref()).map(|(query, searcher)| {
-        let whole_titles = searcher.find(query, Part::Title, &query.whole_title);
+        let whole_titles = searcher.find(query, TextPart::Title, &query.whole_title);
         Matches::of(query, &ItemCorpus { snapshot, searcher }).with_bonus(&whole_titles, WHOLE_TITLE_BONUS)
     });
     let mut filters = filters(snapshot, &asked.query.filters);
@@ -47,9 +47,9 @@ struct ItemCorpus<'a> {
 
 impl Corpus for ItemCorpus<'_> {
     fn probe(&self, query: &TextQuery, probe: &Probe) -> Vec<(u32, RoaringBitmap)> {
-        let values = self.snapshot.values.labels().find(query, Part::Title, &probe.pattern);
+        let values = self.snapshot.values.labels().find(query, TextPart::Title, &probe.pattern);
         let mut found =
-            Vec::from(Part::ALL.map(|part| (probe.weight(part), self.searcher.find(query, part, &probe.pattern))));
+            Vec::from(TextPart::ALL.map(|part| (probe.weight(part), self.searcher.find(query, part, &probe.pattern))));
         found
             .push((probe.label_weight(), values.iter().map(|value| &**self.snapshot.facets.items_with(value)).union()));
         found
@@ -72,7 +72,7 @@ struct LabelCorpus<'a> {
 
 impl Corpus for LabelCorpus<'_> {
     fn probe(&self, query: &TextQuery, probe: &Probe) -> Vec<(u32, RoaringBitmap)> {
-        let found = self.values.labels().find(query, Part::Title, &probe.pattern);
+        let found = self.values.labels().find(query, TextPart::Title, &probe.pattern);
         let own = found.iter().filter(|&value| self.values.facet_of(value) == Some(self.facet));
         vec![(probe.label_weight(), own.collect())]
     }

@@ -1,7 +1,7 @@
 //! The controls of a listing: filter options, chips and paging.
 //!
 //! A control is a link only where it leads to an indexable page; otherwise it is a button, which crawlers
-//! do not prerenderer. None leads to a 404.
+//! do not press. None leads to a 404.
 
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{Choice, FacetId, Lexicon, Selection};

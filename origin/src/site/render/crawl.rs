@@ -81,7 +81,7 @@ impl Sitemap {
         xml + "</sitemapindex>\n"
     }
 
-    /// Parts count from 1. `snapshot` must be of the version that this was made from.
+    /// Parts count from 1. `snapshot` must be the one that this was made from.
     pub fn part(&self, snapshot: &Snapshot, part: usize) -> Option<String> {
         let (pages, _) = self.parts.get(part.checked_sub(1)?)?;
         let mut xml = format!("{XML}\n<urlset {NAMESPACE}>\n");

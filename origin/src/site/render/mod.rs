@@ -70,7 +70,7 @@ impl Renderer {
         locale.wording.get("language_name").unwrap_or(&locale.tag)
     }
 
-    /// A hash of what shapes the dictionary file beside the catalog and its rules.
+    /// A digest of what shapes the dictionary file beside the catalog and its rules.
     pub fn dictionary_seed(&self, config: &Config) -> Digest {
         let texts = self.notices.iter().flat_map(|notice| [&notice.before, &notice.offer, &notice.after]);
         let budget = Digest::new().number(config.edge.dictionary_kb as u64);

@@ -16,14 +16,14 @@ use crate::decode::{Invalid, from_json};
 
 const BATCH: usize = 1024;
 
-pub(super) struct Import {
+pub(super) struct ImportChange {
     pub staged: Staged,
     pub options: ImportOptions,
     /// Why some acknowledged counts are not in the database, if any are not.
     pub unflushed: Option<anyhow::Error>,
 }
 
-struct Loader<'a> {
+struct ImportRun<'a> {
     edit: &'a mut Edit,
     staged: Staged,
     report: Report,
@@ -33,14 +33,14 @@ struct Loader<'a> {
     updates_items: Vec<bool>,
 }
 
-impl Change for Import {
+impl Change for ImportChange {
     type Outcome = Report;
 
     async fn stage(self, edit: &mut Edit) -> Result<Report, ChangeError> {
         let Self { staged, options, unflushed } = self;
         let updates_items = vec![false; staged.columns.len()];
         let (report, listings) = Default::default();
-        let mut loader = Loader { edit, staged, report, listings, raises_counts: false, updates_items };
+        let mut loader = ImportRun { edit, staged, report, listings, raises_counts: false, updates_items };
         let may_remove = options.replace || !loader.staged.unlisted.is_empty();
         let before = if may_remove { loader.edit.writer.count_items().await? } else { 0 };
 
@@ -53,7 +53,7 @@ impl Change for Import {
             loader.remove_unlisted().await?
         }
 
-        let Loader { edit, mut report, listings, raises_counts, .. } = loader;
+        let ImportRun { edit, mut report, listings, raises_counts, .. } = loader;
         if let Some(error) = unflushed.filter(|_| raises_counts) {
             return Err(counted_twice(&error));
         }
@@ -83,7 +83,7 @@ fn refused(place: impl std::fmt::Display, problem: impl std::fmt::Display) -> Ch
     ChangeError::Refused(format!("{place}: {problem}"))
 }
 
-impl Loader<'_> {
+impl ImportRun<'_> {
     /// A label record changes only what it gives or has an empty cell for, language by language.
     fn load_labels(&mut self) -> Result<(), ChangeError> {
         for Located { record, place, columns, .. } in std::mem::take(&mut self.staged.labels) {

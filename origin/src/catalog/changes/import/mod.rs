@@ -7,7 +7,7 @@ mod restore;
 mod staged;
 mod update;
 
-use load::Import;
+use load::ImportChange;
 pub use report::Report;
 use restore::Restore;
 pub use staged::Staged;
@@ -30,10 +30,10 @@ pub struct ImportOptions {
 impl Catalog {
     pub async fn import(&self, staged: Staged, options: ImportOptions) -> Result<Report, ChangeError> {
         if options.dry_run {
-            return self.dry_run(Actor::Import, Import { staged, options, unflushed: None }).await;
+            return self.dry_run(Actor::Import, ImportChange { staged, options, unflushed: None }).await;
         }
         let unflushed = self.counters.flush().await.err();
-        self.apply(Actor::Import, Import { staged, options, unflushed }).await
+        self.apply(Actor::Import, ImportChange { staged, options, unflushed }).await
     }
 
     /// Makes the catalog exactly what the export holds.
