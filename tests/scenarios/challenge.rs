@@ -197,7 +197,8 @@ async fn the_data_centres_limiter_holds_where_an_isolate_would_admit() {
 #[tokio::test]
 async fn a_worker_that_throws_passes_the_request_on() {
     let shop = FilterShop::start().await;
-    let edge = EdgeOptions { is_faulty: true, ..deployed(&site(), &shop) }.start().await;
+    let (dictionary, outbound) = (Some(site().dictionary()), Some(shop.address));
+    let edge = EdgeOptions { dictionary, outbound, is_faulty: true, ..EdgeOptions::default() }.start().await;
     // The first request is answered through a promise, and the later ones at once.
     for _ in 0..2 {
         assert_eq!(edge.with("fault", "yes").get(DEEP).await.status, 200);

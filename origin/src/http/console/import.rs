@@ -15,8 +15,9 @@ use tokio::io::AsyncWriteExt;
 
 use super::Console;
 use super::form::Form;
-use super::page::Page;
+use super::page::ConsolePage;
 use crate::app::App;
+use crate::backends::digest::Digest;
 use crate::catalog::model::Record;
 use crate::catalog::read::{Input, Located};
 use crate::catalog::{ChangeError, ImportOptions, Report, Staged};
@@ -40,7 +41,7 @@ struct Upload {
     files: Vec<(String, TempPath)>,
     replace: bool,
     /// The digest of the dry run that the operator has seen.
-    previewed: Option<u64>,
+    previewed: Option<Digest>,
 }
 
 #[derive(Default)]
@@ -64,15 +65,15 @@ impl Uploads {
     }
 }
 
-fn page(step: &str, outcome: Value) -> Page {
-    Page("import.html", json!({ "step": step, "outcome": outcome, "limit_mib": MAX_BYTES >> 20 }))
+fn page(step: &str, outcome: Value) -> ConsolePage {
+    ConsolePage("import.html", json!({ "step": step, "outcome": outcome, "limit_mib": MAX_BYTES >> 20 }))
 }
 
 fn start_again(problem: Problem) -> Response {
     page("choose", Value::Null).refusing(problem)
 }
 
-pub async fn show_import() -> Page {
+pub async fn show_import() -> ConsolePage {
     page("choose", Value::Null)
 }
 

@@ -7,12 +7,13 @@ mod restore;
 mod staged;
 mod update;
 
-use load::Import;
+use load::ImportChange;
 pub use report::Report;
 use restore::Restore;
 pub use staged::Staged;
 
 use super::{Actor, Catalog, ChangeError};
+use crate::backends::digest::Digest;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ImportOptions {
@@ -22,17 +23,17 @@ pub struct ImportOptions {
     pub force: bool,
     pub dry_run: bool,
     /// The [`Report::digest`] of a dry run. The import is made only if it would still do just that.
-    pub previewed: Option<u64>,
+    pub previewed: Option<Digest>,
 }
 
 /// Both block on the staged files, so a server calls them on a blocking thread.
 impl Catalog {
     pub async fn import(&self, staged: Staged, options: ImportOptions) -> Result<Report, ChangeError> {
         if options.dry_run {
-            return self.dry_run(Actor::Import, Import { staged, options, unflushed: None }).await;
+            return self.dry_run(Actor::Import, ImportChange { staged, options, unflushed: None }).await;
         }
         let unflushed = self.counters.flush().await.err();
-        self.apply(Actor::Import, Import { staged, options, unflushed }).await
+        self.apply(Actor::Import, ImportChange { staged, options, unflushed }).await
     }
 
     /// Makes the catalog exactly what the export holds.
