@@ -51,8 +51,9 @@ async fn caddy_challenges_and_fails_open() {
 #[tokio::test]
 async fn caddys_try_files_does_not_turn_the_guard_off() {
     let (shop, origin) = (FilterShop::start().await, site().serve().await);
-    let as_for_php =
-        |file: &str| file.replace("\treverse_proxy", "\troot * {$HOME}\n\ttry_files {path} /Caddyfile?{query}\n\treverse_proxy");
+    let as_for_php = |file: &str| {
+        file.replace("\treverse_proxy", "\troot * {$HOME}\n\ttry_files {path} /Caddyfile?{query}\n\treverse_proxy")
+    };
     let front = Front::edited("deploy/caddy-guard.Caddyfile", behind(&origin, &shop), as_for_php).await;
     shop.take_requests();
     assert_eq!(front.with("cookie", &earn_pass(&front, DEEP).await).get(DEEP).await.status, 200);

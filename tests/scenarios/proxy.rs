@@ -28,11 +28,15 @@ impl End {
         String::from_utf8(bytes).unwrap()
     }
 
-    /// The first line, then the headers in order, without `date`.
+    /// The first line, then the headers in order, without those that differ from run to run.
     async fn head(&mut self) -> Vec<String> {
         let head = self.read_to("\r\n\r\n").await;
-        let mut lines: Vec<_> =
-            head.trim().lines().filter(|line| !line.starts_with("date:")).map(String::from).collect();
+        let mut lines: Vec<_> = head
+            .trim()
+            .lines()
+            .filter(|line| !line.starts_with("date:") && !line.starts_with("cdn-loop:"))
+            .map(String::from)
+            .collect();
         lines[1..].sort();
         lines
     }
@@ -178,6 +182,14 @@ async fn a_site_that_is_down_gives_502_and_one_that_is_silent_504() {
     shop.head().await;
     shop.send("HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf").await;
     assert!(visitor.read_to("never").await.ends_with("half"));
+}
+
+#[tokio::test]
+async fn an_upstream_that_leads_back_to_the_proxy_is_reported() {
+    let listen = free_address();
+    let mut proxy = site(&format!("http://{listen}")).set("server.listen", listen).serve().await;
+    assert_eq!(proxy.get("/").await.status, 508);
+    proxy.process.line_with("leads back to this proxy").await;
 }
 
 #[tokio::test]

@@ -8,6 +8,7 @@ use facetgate_shared::protocol::SECRET_HEADER;
 use crate::guard::caller::{FORWARDED_FOR, FORWARDED_PROTO};
 
 const FORWARDED_HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
+const CDN_LOOP: HeaderName = HeaderName::from_static("cdn-loop");
 
 fn tokens(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
     headers
@@ -51,6 +52,13 @@ pub(super) fn remove_hop_by_hop(headers: &mut HeaderMap) {
         "content-length" if is_chunked => true,
         _ => named.iter().any(|named| named == name),
     });
+}
+
+/// Adds `name` to the proxies that a request has been through. `false` if it is among them already.
+pub(super) fn sign(headers: &mut HeaderMap, name: &HeaderValue) -> bool {
+    let is_new = !tokens(headers, CDN_LOOP).any(|earlier| earlier == name);
+    headers.append(CDN_LOOP, name.clone());
+    is_new
 }
 
 /// The other end of a connection.

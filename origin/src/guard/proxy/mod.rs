@@ -45,6 +45,8 @@ pub struct Proxy {
     client: Client<HttpsConnector<HttpConnector>, Watched>,
     upstream: Uri,
     public_scheme: HeaderValue,
+    /// Our name in `CDN-Loop`. Not in `Via`, at which nginx stops compressing.
+    name: HeaderValue,
     patience: Duration,
     trusted: Vec<IpNet>,
     /// An upgraded connection has left the listener's count, so it is counted here.
@@ -57,6 +59,7 @@ pub struct Proxy {
 enum Failure {
     Broken(legacy::Error),
     Late,
+    Loop,
 }
 
 impl Proxy {
@@ -95,6 +98,7 @@ impl Proxy {
             } else {
                 "http"
             }),
+            name: format!("facetgate-{:08x}", rand::random::<u32>()).try_into()?,
             patience: Duration::from_secs(guard.timeout_seconds),
             trusted: config.server.trusted_proxies.clone(),
             tunnels: Arc::new(Semaphore::new(config.server.max_connections)),
@@ -114,6 +118,9 @@ impl Proxy {
     pub async fn forward(&self, mut head: Parts, body: Incoming, peer: &Peer) -> Result<Response<Body>, StatusCode> {
         if head.method == Method::CONNECT {
             return Err(StatusCode::NOT_IMPLEMENTED);
+        }
+        if !headers::sign(&mut head.headers, &self.name) {
+            return Err(self.report(Failure::Loop));
         }
         let upgrade = headers::upgrade_of(&head.headers).and_then(|protocol| {
             Some((protocol, head.extensions.remove::<OnUpgrade>()?, self.tunnels.clone().try_acquire_owned().ok()?))
@@ -181,6 +188,9 @@ impl Proxy {
             Failure::Broken(error) => (&self.failures, StatusCode::BAD_GATEWAY, anyhow::Error::new(error)),
             Failure::Late => {
                 (&self.timeouts, StatusCode::GATEWAY_TIMEOUT, anyhow::anyhow!("`guard.timeout_seconds` passed"))
+            }
+            Failure::Loop => {
+                (&self.failures, StatusCode::LOOP_DETECTED, anyhow::anyhow!("it leads back to this proxy"))
             }
         };
         count.inc();
