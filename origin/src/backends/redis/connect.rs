@@ -24,7 +24,7 @@ pub(super) const CONNECT_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub(super) enum Servers {
-    Single(ConnectionInfo),
+    Single(Box<ConnectionInfo>),
     Sentinel(Arc<Sentinels>),
     Cluster(Vec<ConnectionInfo>),
 }
@@ -48,7 +48,7 @@ impl Servers {
         };
         let (scheme, rest) = url.split_once("://")?;
         let Some((scheme, shape @ ("sentinel" | "cluster"))) = scheme.split_once(['+', '-']) else {
-            return node(url).map(Self::Single);
+            return node(url).map(Box::new).map(Self::Single);
         };
         let (credentials, rest) = rest.split_at(rest.rfind('@').map_or(0, |at| at + 1));
         let mut parts = rest.split('/');
@@ -66,7 +66,7 @@ impl Servers {
     pub async fn connect(self) -> Result<Connection> {
         let connect = async {
             Ok(match self {
-                Self::Single(server) => Connection::Node(open(server).await?),
+                Self::Single(server) => Connection::Node(open(*server).await?),
                 Self::Sentinel(sentinels) => sentinels.connect().await?,
                 Self::Cluster(nodes) => {
                     // A few quick retries follow a slot that moved. Our scripts are safe to send twice.

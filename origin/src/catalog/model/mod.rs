@@ -28,7 +28,7 @@ pub type Object = serde_json::Map<String, serde_json::Value>;
 #[serde(untagged)]
 pub enum Record {
     Item(Box<Item>),
-    Label(Label),
+    Label(Box<Label>),
     Removed(Box<Removed>),
 }
 

@@ -88,6 +88,6 @@ fn labels(keys: Vec<String>, config: &Config) -> Result<RowReader> {
             }
         }
         label.label = text(texts, &fallback);
-        Ok(Entry { columns: Some(covered.clone()), ..Entry::new(row.line, Record::Label(label)) })
+        Ok(Entry { columns: Some(covered.clone()), ..Entry::new(row.line, Record::Label(label.into())) })
     }))
 }

@@ -107,7 +107,7 @@ impl Sample {
         });
         let mut random = StdRng::seed_from_u64(seed);
         labels
-            .map(Record::Label)
+            .map(|label| Record::Label(label.into()))
             .chain((1..=items).map(move |number| Record::Item(Box::new(self.item(number, &weights, &mut random)))))
     }
 

@@ -40,20 +40,20 @@ impl Change for ImportChange {
         let Self { staged, options, unflushed } = self;
         let updates_items = vec![false; staged.columns.len()];
         let (report, listings) = Default::default();
-        let mut loader = ImportRun { edit, staged, report, listings, raises_counts: false, updates_items };
-        let may_remove = options.replace || !loader.staged.unlisted.is_empty();
-        let before = if may_remove { loader.edit.writer.count_items().await? } else { 0 };
+        let mut run = ImportRun { edit, staged, report, listings, raises_counts: false, updates_items };
+        let may_remove = options.replace || !run.staged.unlisted.is_empty();
+        let before = if may_remove { run.edit.writer.count_items().await? } else { 0 };
 
-        loader.load_labels()?;
-        loader.load_items().await?;
-        loader.check_columns()?;
+        run.load_labels()?;
+        run.load_items().await?;
+        run.check_columns()?;
         if options.replace {
-            loader.remove_others().await?
+            run.remove_others().await?
         } else {
-            loader.remove_unlisted().await?
+            run.remove_unlisted().await?
         }
 
-        let ImportRun { edit, mut report, listings, raises_counts, .. } = loader;
+        let ImportRun { edit, mut report, listings, raises_counts, .. } = run;
         if let Some(error) = unflushed.filter(|_| raises_counts) {
             return Err(counted_twice(&error));
         }
@@ -87,7 +87,8 @@ impl ImportRun<'_> {
     /// A label record changes only what it gives or has an empty cell for, language by language.
     fn load_labels(&mut self) -> Result<(), ChangeError> {
         for Located { record, place, columns, .. } in std::mem::take(&mut self.staged.labels) {
-            let Record::Label(mut label) = record else { continue };
+            let Record::Label(label) = record else { continue };
+            let mut label = *label;
             let (id, before) = self.edit.draft.value_of(&label);
             let mut edits = std::mem::take(&mut label.edits);
             if !before.slug.is_empty() || before.label.is_some() {

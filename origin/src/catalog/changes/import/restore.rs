@@ -37,7 +37,7 @@ impl Change for Restore {
         for located in std::mem::take(&mut self.export.labels) {
             let Record::Label(label) = located.record else { continue };
             let (id, value) = edit.draft.value_of(&label);
-            let value = Value { edits: label.edits.clone(), ..edit.draft.labelled(&value, label) };
+            let value = Value { edits: label.edits.clone(), ..edit.draft.labelled(&value, *label) };
             edit.draft.set(id, value);
         }
 

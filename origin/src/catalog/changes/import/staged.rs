@@ -115,7 +115,7 @@ impl Staged {
                 // An export lists former slugs among the aliases, and always gives the slug.
                 let aliases = label.aliases.as_ref().map_or(0, Vec::len);
                 ensure!(aliases <= Label::MAX_ALIASES || label.slug.is_some(), Label::too_many_aliases());
-                self.labels.push(Located { record: Record::Label(label), place, columns, is_unlisted });
+                self.labels.push(Located { record: Record::Label(label.into()), place, columns, is_unlisted });
             }
             Record::Item(item) if is_unlisted => drop(self.unlisted.insert(item.id)),
             Record::Item(item) => {
