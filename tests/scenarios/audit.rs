@@ -22,7 +22,7 @@ fn shop_log() -> String {
         line("GET /shop/?filter_kind=travel&filter_color=red", "-", "Crawler").repeat(3),
         line("GET /shop/?filter_color=mauve", "https://forum.example/t/1", "Browser").repeat(2),
         line("GET /shop/?filter_color=red,green,blue", "https://www.example.com/shop/", "Crawler"),
-        line("GET /shop/?filter_brand=acme&filter_kind=17", "https://forum.example/", "Browser"),
+        line("GET /shop/?filter_brand=acme&filter_kind=travel", "https://forum.example/", "Browser"),
         line("POST /shop/?filter_color=mauve", "-", "Crawler"),
         "not a request\n".into(),
     ]
@@ -38,10 +38,7 @@ fn an_audit_judges_by_the_export_whatever_its_age_and_the_mode() {
     assert_eq!(report["verdicts"], json!({ "unknown": 2, "too-deep": 1, "empty": 3, "pass": 2 }));
     assert_eq!((&report["stopped_share"], &report["unreadable"]), (&json!(0.75), &json!(1)));
     assert_eq!(report["user_agents"][0], json!({ "name": "Crawler", "requests": 5, "stopped": 4 }));
-    assert_eq!(
-        report["unknown_values"],
-        json!([{ "name": "color: mauve", "requests": 2 }, { "name": "category: 17", "requests": 1 }])
-    );
+    assert_eq!(report["unknown_values"], json!([{ "name": "color: mauve", "requests": 2 }]));
     assert_eq!(report["unconfigured_parameters"], json!([{ "name": "filter_brand", "requests": 1 }]));
     assert_eq!(
         report["samples"],
@@ -131,4 +128,67 @@ fn log_text_stays_text() {
         assert_eq!(printed.contains("<script"), format != ["--html"]);
     }
     assert_eq!(audit(&site, &["access.log"])["user_agents"][0]["name"], text);
+}
+
+fn shop_without_catalog(dialect: &str) -> Site {
+    Site::new(&format!("[guard]\ndialect = \"{dialect}\"\npaths = [\"/shop\"]"))
+}
+
+fn log_of(targets: &[&str]) -> String {
+    targets.iter().map(|target| line(&format!("GET {target}"), "-", "Crawler")).collect()
+}
+
+#[test]
+fn with_no_catalog_an_audit_counts_the_challenges_and_makes_no_database() {
+    let site = shop_without_catalog("woocommerce");
+    let click = line("GET /shop/?filter_color=red,blue", "https://example.com/shop/", "Browser");
+    site.write("access.log", log_of(&["/shop/?filter_color=red", "/?add-to-cart=7", "/shop/?brand=acme"]) + &click);
+    let report = audit(&site, &["access.log"]);
+
+    assert_eq!(report["verdicts"], json!({ "challenge": 2, "pass": 2 }));
+    assert_eq!((&report["challenged_share"], &report["challenged_from_site"]), (&json!(0.5), &json!(1)));
+    assert_eq!(report["unconfigured_parameters"], json!([{ "name": "brand", "requests": 1 }]));
+    let output = site.run(&["audit", "access.log"]);
+    assert_eq!(output.stderr, "");
+    assert!(output.ok().contains("The challenge would have met 2 of them (50.0% of all requests)"));
+    assert!(!site.path("facetgate.db").exists());
+}
+
+#[test]
+fn the_lines_for_robots_txt_cover_deep_urls_and_no_landing_page() {
+    let woocommerce = [
+        "/shop/?filter_color=off-white&query_type_color=or&filter_size=s&orderby=price",
+        "/shop/hats/?filter_fit=slim&filter_size=m",
+        "/shop/?query_type_color=or&filter_color=off-white,red,blue",
+        "/shop/?filter_color=red&add-to-cart=7",
+        "/shop/?filter_color=off-white&query_type_color=or",
+    ];
+    let drupal = ["/shop?f%5B0%5D=a%3Ax&f%5B1%5D=b%3Ay%2Cz&page=2", "/shop?f%5B0%5D=a%3Ax"];
+    // The second URL is open, and the rule for the first would cover it.
+    let doubtful = ["/shop?filter_color=red,blue", "/shop?filter_color=red&utm_term=a,b"];
+    for (dialect, targets, rules) in [
+        ("woocommerce", &woocommerce[..], &["/shop*?*filter_*&filter_", "/*?*add-to-cart=", "/shop*?*filter_*,"][..]),
+        ("drupal", &drupal, &["/shop*?*f%5B*&f%5B"]),
+        ("woocommerce", &doubtful, &[]),
+        ("all", &["/shop?a*=1&b$=2"], &[]),
+    ] {
+        let site = shop_without_catalog(dialect);
+        site.write("access.log", log_of(targets));
+        let lines = Vec::from_iter(rules.iter().map(|rule| format!("Disallow: {rule}")));
+        assert_eq!(audit(&site, &["access.log"])["robots"], json!(lines));
+        let printed = site.run(&["audit", "access.log"]).ok();
+        assert!(lines.iter().all(|line| printed.lines().any(|printed| printed == line)), "{printed}");
+    }
+}
+
+#[test]
+fn each_log_has_its_own_format_and_one_without_queries_gets_a_warning() {
+    let site = shop_without_catalog("all");
+    site.write("iis.log", "#Version: 1.0\r\n#Fields: cs-method cs-uri-stem cs-uri-query\r\nGET /shop a=1&b=2\r\n");
+    site.write_records("docker.log", &[json!({ "log": log_of(&["/shop?a=1&b=2"]), "stream": "stdout" })]);
+    let report = audit(&site, &["iis.log", "docker.log"]);
+    assert_eq!((&report["verdicts"], &report["unreadable"]), (&json!({ "challenge": 2 }), &json!(0)));
+
+    site.write_records("paths.log", &[json!({ "uri": "/shop", "params": "a=1&b=2" })]);
+    assert!(site.run(&["audit", "paths.log"]).stderr.contains("no request has a query"));
 }

@@ -78,11 +78,14 @@ fn inspect(file: &Path) -> Result<()> {
 pub fn indexable_pages(dictionary: &impl Dictionary) -> String {
     let (rules, items) = (dictionary.names().rules(), dictionary.total());
     if let Some(guard) = &rules.guard {
+        let mode = if guard.enforce { "enforce" } else { "shadow" };
+        if items == 0 {
+            return format!("Guarding in {mode} mode with no items.");
+        }
         let until = Moment::from_seconds(
             dictionary.imported_at().saturating_add(guard.max_age_seconds).min(i64::from(u32::MAX)),
         );
-        let mode = if guard.enforce { "enforce" } else { "shadow" };
-        return format!("Guarding in {mode} mode with {items} items until {until}, then with the caps alone.");
+        return format!("Guarding in {mode} mode with {items} items until {until}, then without them.");
     }
     let mut listing_pages = rules.pages(items);
     if !indexable_listings(dictionary, |_, items| listing_pages += rules.pages(items.len())) {

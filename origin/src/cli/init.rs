@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use crate::catalog::model::{Item, Record};
 use crate::catalog::read::{self, Input};
 use crate::cli::propose::{Proposal, propose};
+use crate::cli::recognise;
 use crate::config::Config;
 
 #[derive(clap::Args)]
@@ -16,6 +17,9 @@ pub struct Options {
     /// Propose the id, title, languages and facets from this data file
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
+    /// Guard the site that has this listing page, and recognise its platform by it
+    #[arg(long, value_name = "URL", conflicts_with = "from")]
+    guard: Option<String>,
     /// Sets import.encoding, such as windows-1252
     #[arg(long, requires = "from")]
     encoding: Option<String>,
@@ -27,13 +31,17 @@ pub struct Options {
     sheet: Option<String>,
 }
 
-pub fn run(config: &Path, options: &Options) -> Result<()> {
+pub async fn run(config: &Path, options: &Options) -> Result<()> {
     let shown = config.display();
     ensure!(!config.exists(), "{shown} exists already; move it away, or name another with --config");
-    let import = match config == Path::new(Config::FILE) {
-        true => "facetgate import".into(),
-        false => format!("facetgate --config {shown} import"),
+    let program = match config == Path::new(Config::FILE) {
+        true => "facetgate".into(),
+        false => format!("facetgate --config {shown}"),
     };
+    if let Some(url) = &options.guard {
+        return guard(config, url, &program).await;
+    }
+    let import = format!("{program} import");
     let Some(from) = &options.from else {
         create(config, &Proposal::default().to_string())?;
         println!("Wrote {shown}. Add a [[facet]] for each filter, then run: {import} FILE");
@@ -66,6 +74,28 @@ pub fn run(config: &Path, options: &Options) -> Result<()> {
         Ok(items) => println!("It reads {items} items. Look it over, then run: {import} {}", from.display()),
         Err(error) => eprintln!("warning: the file will not import yet: {error:#}"),
     }
+    Ok(())
+}
+
+async fn guard(config: &Path, url: &str, program: &str) -> Result<()> {
+    let page = recognise::fetch(url).await?;
+    let proposal = recognise::propose(&page)?;
+    let text = proposal.to_string();
+    let listen = Config::parse(&text, config, Config::variables())?.server.listen;
+    create(config, &text)?;
+
+    println!("Wrote {}.", config.display());
+    println!("  dialect:  {}", proposal.dialects.join(", "));
+    println!("  paths:    {}", proposal.path);
+    if !proposal.filters.is_empty() {
+        println!("  filters:  {}", proposal.filters.join(", "));
+    }
+    println!("  upstream: {}", proposal.origin);
+    if proposal.filter_links == 0 {
+        eprintln!("warning: the page has no links to filters; try a filtered URL with: {program} explain URL");
+    }
+    println!("Run `{program} serve`, and send the site's visitors to {listen}.");
+    println!("If the upstream's name will then lead there too, first set guard.upstream to the site's own server.");
     Ok(())
 }
 

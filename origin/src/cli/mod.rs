@@ -8,6 +8,7 @@ mod import;
 mod init;
 pub mod propose;
 mod ready;
+mod recognise;
 mod sample;
 mod serve;
 mod worker;
@@ -110,7 +111,7 @@ pub fn main() -> ExitCode {
 async fn run(command: Command, config: &Path) -> Result<()> {
     match command {
         Command::Demo => sample::demo().await,
-        Command::Init(options) => init::run(config, &options),
+        Command::Init(options) => init::run(config, &options).await,
         Command::Import(options) => import::import(config, &options).await,
         Command::Restore(options) => import::restore(config, &options).await,
         Command::Export => export::run(config).await,

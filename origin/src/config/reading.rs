@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use facetgate_shared::dialect::{DIALECTS, Reading};
+use facetgate_shared::dialect::{DIALECTS, Dialect, Reading};
 use facetgate_shared::rules::GuardedFacet;
 
 use super::guard::Guard;
@@ -19,8 +19,9 @@ impl Guard {
             Some(_) if given.is_empty() => default.iter().map(|text| text.to_string()).collect(),
             _ => given,
         };
+        let distinctive = DIALECTS.iter().filter(|dialect| dialect.is_distinctive).map(|dialect| dialect.name);
         Reading {
-            dialects: or_default(self.dialect.clone(), &DIALECTS[..3]),
+            dialects: or_default(self.dialect.clone(), &Vec::from_iter(distinctive)),
             paths: or_default(decoded(&self.paths), &["/"]),
             open_filters: Some(self.open_filters),
             filters: self.filters.clone(),
@@ -43,9 +44,9 @@ impl Config {
     }
 
     pub(super) fn check_reading(&self, reading: &Reading) -> Result<(), Invalid> {
-        let are_known = reading.dialects.iter().all(|name| DIALECTS.contains(&name.as_str()));
+        let are_known = reading.dialects.iter().all(|name| Dialect::named(name).is_some());
         Invalid::unless(are_known && !reading.dialects.is_empty(), "guard.dialect", || {
-            format!("set it to one or more of `{}`", DIALECTS.join("`, `"))
+            format!("set it to one or more of `{}`", DIALECTS.each_ref().map(|dialect| dialect.name).join("`, `"))
         })?;
         Invalid::unless(!reading.paths.is_empty(), "guard.paths", || {
             "name the paths of the site's listings, such as [\"/shop\"]".into()
@@ -55,12 +56,34 @@ impl Config {
                 format!("`{path}` is not a plain path; write it like \"/shop\", which covers all below it")
             })?;
         }
+        Invalid::unless(
+            reading.dialects.iter().collect::<HashSet<_>>().len() == reading.dialects.len(),
+            "guard.dialect",
+            || "a dialect is there twice; remove one".into(),
+        )?;
+        for (key, names) in [("guard.filters", &reading.filters), ("guard.ignore", &reading.ignore)] {
+            names.iter().try_for_each(|name| check_name(name, key))?;
+        }
+        for action in reading.actions.iter().filter(|action| !action.starts_with('/')) {
+            check_name(action.split_once('=').map_or(action, |(name, _)| name), "guard.actions")?;
+        }
+        let action_paths = reading.actions.iter().filter(|action| action.starts_with('/'));
+        let patterns = action_paths.map(|path| ("guard.actions", path));
+        for (key, path) in patterns.chain(reading.records.iter().map(|path| ("guard.records", path))) {
+            Invalid::unless(path.starts_with('/') && !path.contains(['?', '#']), key, || {
+                format!("`{path}` is not a path; write it like \"/item/*\", where * is any text")
+            })?;
+        }
         let mut seen = HashSet::new();
         self.guarded_facets(reading).iter().try_for_each(|GuardedFacet { param, .. }| {
-            Invalid::unless(!param.is_empty() && !param.contains(['[', ']', '=', '&']), "facet.param", || {
-                format!("`{param}` is not a bare name; for `f[format][]` or `format[]`, write \"format\"")
-            })?;
+            check_name(param, "facet.param")?;
             Invalid::unless(seen.insert(param), "facet.param", || format!("two facets use `{param}`; change one"))
         })
     }
+}
+
+fn check_name(name: &str, key: &str) -> Result<(), Invalid> {
+    Invalid::unless(!name.is_empty() && !name.contains(['[', ']', '=', '&']), key, || {
+        format!("`{name}` is not a bare name; for `f[format][]` or `format[]`, write \"format\"")
+    })
 }

@@ -62,7 +62,10 @@ impl Site {
                 };
             }
             Ruling::Pass if rules.guard.is_some() => {
-                return explain(Verdict::Pass, "not a guarded path, or not certainly dead: the site answers".into());
+                return explain(
+                    Verdict::Pass,
+                    "no guarded listing, or one that is open to all: the site answers".into(),
+                );
             }
             Ruling::Pass => return explain(Verdict::Pass, "the path belongs to another application".into()),
             Ruling::Abridged => unreachable!("a snapshot has every value"),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-pub const DIALECTS: [&str; 4] = ["woocommerce", "drupal", "blacklight", "query"];
+use super::Dialect;
 
 /// A section of the dictionary file, so a new field goes last.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,4 +21,16 @@ pub struct Reading {
     pub actions: Vec<String>,
     /// Paths of record pages.
     pub records: Vec<String>,
+}
+
+impl Reading {
+    pub fn known_dialects(&self) -> impl Iterator<Item = &'static Dialect> {
+        self.dialects.iter().filter_map(|name| Dialect::named(name))
+    }
+
+    /// A file from before the challenge is judged as it was then: every guarded path is a listing, and every
+    /// spelling that it has is taken at its word.
+    pub fn predates_challenge(&self) -> bool {
+        self.open_filters.is_none()
+    }
 }

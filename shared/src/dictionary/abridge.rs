@@ -21,11 +21,9 @@ impl Abridgement {
     pub fn of(dictionary: &impl Dictionary) -> Self {
         let names = dictionary.names();
         let is_itemless = |value| dictionary.items(value).is_some_and(|items| items.is_empty());
-        let needed = names.spellings().map(|spellings| spellings.needed_values(is_itemless)).unwrap_or_default();
         let (mut kept, mut itemless) = (Vec::new(), vec![Vec::new(); names.rules().facets.len()]);
         for choice in names.choices() {
-            let may_go = is_itemless(choice.value) && !needed.contains(&choice.value);
-            if may_go { &mut itemless[choice.facet] } else { &mut kept }.push(choice.value);
+            if is_itemless(choice.value) { &mut itemless[choice.facet] } else { &mut kept }.push(choice.value);
         }
         let mut facets = 0;
         for (facet, values) in itemless.into_iter().enumerate() {

@@ -248,7 +248,6 @@ impl Compiled {
             hashes: read.slice_ref(hashes),
             values: Table(read.slice_ref(values)),
             commas,
-            like_lists: Default::default(),
         });
         Some(Self {
             fingerprint: front.fingerprint,

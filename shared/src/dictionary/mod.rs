@@ -20,6 +20,7 @@ pub use spellings::{ForeignSpellings, Spelled, SpelledValues};
 pub use strings::Strings;
 
 use crate::route::{Choice, Selection, ValueId};
+use crate::rules::Rules;
 
 /// The origin's snapshot, which has everything, or a [`Compiled`] file, which may be trimmed.
 ///
@@ -63,5 +64,32 @@ pub trait Dictionary {
                 Some(count_common(&filters, enough))
             }
         }
+    }
+}
+
+/// The dictionary of a site with no catalog, which is all that a guard needs.
+pub struct RulesOnly(Names);
+
+impl RulesOnly {
+    pub fn new(rules: Rules) -> Self {
+        Self(Names::new(rules, []).spelled([]))
+    }
+}
+
+impl Dictionary for RulesOnly {
+    fn names(&self) -> &Names {
+        &self.0
+    }
+
+    fn total(&self) -> u64 {
+        0
+    }
+
+    fn has_item(&self, _: &str) -> Option<bool> {
+        Some(false)
+    }
+
+    fn items(&self, _: ValueId) -> Option<&Items> {
+        None
     }
 }

@@ -112,7 +112,7 @@ impl Names {
 
     /// Adds the spellings that a guard needs. For a site that we serve, `values` is not read.
     pub fn spelled<'a>(self, values: impl IntoIterator<Item = Spelled<'a>>) -> Self {
-        Self { spellings: self.rules.guard.as_ref().map(|guard| ForeignSpellings::new(guard, values)), ..self }
+        Self { spellings: self.rules.guard.as_ref().map(|_| ForeignSpellings::new(values)), ..self }
     }
 
     pub fn spellings(&self) -> Option<&ForeignSpellings> {

@@ -1,7 +1,8 @@
 //! How another site may write our values. Only a guard's dictionary has any.
 //!
 //! A spelling is looked up by a key that ignores case, accents and punctuation. If several values share a key, all
-//! of them are selected. That can only add results, so it never causes a 404.
+//! of them are selected, which can only add results. A text that is found in this way but is not exactly one of a
+//! value's names is a guess: it keeps a URL from being `unknown`, and never makes one `empty`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,8 +13,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::abridge::Abridgement;
 use super::table::Table;
 use crate::route::{FacetId, ValueId};
-use crate::rules::Guard;
-use crate::slug::{is_word_character, plain_spelling};
+use crate::rules::MAX_FACETS;
+use crate::slug::{fold, is_word_character, plain_spelling};
 
 /// How sites transliterate characters, beyond dropping accents. Each list is one convention.
 const HABITS: [&[(&str, &str)]; 4] = [
@@ -27,9 +28,7 @@ const HABITS: [&[(&str, &str)]; 4] = [
 pub struct Spelled<'a> {
     pub id: ValueId,
     pub facet: FacetId,
-    /// What people read: its labels, or its text if it has none.
-    pub shown: Vec<&'a str>,
-    /// Its text, slug and aliases.
+    /// Its text, slug, aliases and labels.
     pub names: Vec<&'a str>,
 }
 
@@ -39,8 +38,6 @@ pub struct ForeignSpellings {
     pub(super) values: Table,
     /// A bit for each facet that has a value with a comma in it.
     pub(super) commas: u64,
-    /// Values such as `1,5` that can also be read as a list of other values. Not stored in the file.
-    pub(super) like_lists: BTreeSet<ValueId>,
 }
 
 /// The values that share a spelling.
@@ -54,47 +51,29 @@ impl SpelledValues<'_> {
 }
 
 impl ForeignSpellings {
-    pub fn new<'a>(guard: &Guard, values: impl IntoIterator<Item = Spelled<'a>>) -> Self {
-        let (mut meanings, mut commas) = (BTreeMap::<u64, (BTreeSet<ValueId>, bool)>::new(), 0);
-        let mut with_commas = Vec::new();
-        for value in values {
-            let shown: BTreeSet<String> = value.shown.iter().flat_map(|text| keys_of(text)).collect();
-            let may_be_ids = !guard.facets[value.facet].complete;
-            for key in value.names.iter().flat_map(|text| keys_of(text)).chain(shown.iter().cloned()) {
-                // On a site that writes ids, `42` need not be size 42.
-                let doubtful = may_be_ids && shown.contains(&key) && key.bytes().all(|byte| byte.is_ascii_digit());
-                let (ids, certain) = meanings.entry(hash(value.facet, &key)).or_default();
-                ids.insert(value.id);
-                *certain |= !doubtful;
-                if key.contains(',') {
-                    commas |= 1 << value.facet;
-                    with_commas.push((value.id, value.facet, key));
+    pub fn new<'a>(values: impl IntoIterator<Item = Spelled<'a>>) -> Self {
+        let (mut meanings, mut commas, mut exact) = (BTreeMap::<u64, BTreeSet<ValueId>>::new(), 0, String::new());
+        for Spelled { id, facet, names } in values {
+            for name in names {
+                write_exact_key(name, &mut exact);
+                for hash in keys_of(name).map(|key| hash(facet, &key)).chain([exact_hash(facet, &exact)]) {
+                    meanings.entry(hash).or_default().insert(id);
                 }
+                commas |= u64::from(name.contains(',')) << facet;
             }
         }
-        meanings.retain(|_, (_, certain)| *certain);
-        let is_value = |facet, piece: &str| piece.is_empty() || meanings.contains_key(&hash(facet, piece));
-        with_commas.retain(|(_, facet, key)| key.split(',').all(|piece| is_value(*facet, piece)));
         let rows: Vec<Vec<u8>> =
-            meanings.values().map(|(ids, _)| ids.iter().flat_map(|id| id.to_le_bytes()).collect()).collect();
+            meanings.values().map(|ids| ids.iter().flat_map(|id| id.to_le_bytes()).collect()).collect();
         Self {
             hashes: meanings.keys().flat_map(|hash| hash.to_le_bytes()).collect(),
             values: Table::build(&rows),
             commas,
-            like_lists: with_commas.into_iter().map(|(id, ..)| id).collect(),
         }
     }
 
     fn rows(&self) -> impl Iterator<Item = (&[u8; 8], SpelledValues<'_>)> {
         let hashes = self.hashes.as_chunks().0.iter().enumerate();
         hashes.filter_map(|(row, hash)| Some((hash, SpelledValues(self.values.get(row)?))))
-    }
-
-    /// Values that a file must keep even with no items, because they affect how other values are read: those
-    /// that look like a list, and those that share a spelling with a value that has items.
-    pub(super) fn needed_values(&self, is_itemless: impl Fn(ValueId) -> bool) -> BTreeSet<ValueId> {
-        let shared = self.rows().filter(|(_, row)| row.values().len() > 1 && !row.values().all(&is_itemless));
-        shared.flat_map(|(_, row)| row.values()).chain(self.like_lists.iter().copied()).collect()
     }
 
     pub(super) fn abridged(&self, abridgement: &Abridgement) -> Self {
@@ -107,24 +86,44 @@ impl ForeignSpellings {
                 rows.push(ids);
             }
         }
-        Self { hashes: hashes.into(), values: Table::build(&rows), commas: self.commas, like_lists: BTreeSet::new() }
+        Self { hashes: hashes.into(), values: Table::build(&rows), commas: self.commas }
     }
 
     pub fn has_commas(&self, facet: FacetId) -> bool {
         self.commas & (1 << facet) != 0
     }
 
-    /// The values that `text` spells. `key` is a scratch buffer, so that a lookup allocates nothing.
+    /// The values that `text` may spell. `key` is a scratch buffer, so that a lookup allocates nothing.
     pub fn find(&self, facet: FacetId, text: &str, key: &mut String) -> Option<SpelledValues<'_>> {
         write_key(text, key);
-        let hashes = self.hashes.as_chunks().0;
-        let row = hashes.binary_search_by_key(&hash(facet, key), |hash| u64::from_le_bytes(*hash)).ok()?;
+        self.row(hash(facet, key))
+    }
+
+    /// Whether `text` is one of a value's names, apart from its case.
+    pub fn is_exact(&self, facet: FacetId, text: &str, key: &mut String) -> bool {
+        write_exact_key(text, key);
+        self.row(exact_hash(facet, key)).is_some()
+    }
+
+    fn row(&self, hash: u64) -> Option<SpelledValues<'_>> {
+        let row = self.hashes.as_chunks().0.binary_search_by_key(&hash, |hash| u64::from_le_bytes(*hash)).ok()?;
         self.values.get(row).map(SpelledValues)
     }
 }
 
 fn hash(facet: FacetId, key: &str) -> u64 {
     xxh3_64_with_seed(key.as_bytes(), facet as u64)
+}
+
+/// Exact keys share the table with the others, under seeds of their own.
+fn exact_hash(facet: FacetId, key: &str) -> u64 {
+    hash(MAX_FACETS + facet, key)
+}
+
+/// A query may write a space as `+`.
+fn write_exact_key(text: &str, key: &mut String) {
+    key.clear();
+    key.extend(fold(text).chars().map(|c| if c == '+' { ' ' } else { c }));
 }
 
 /// `text` without case, accents, spaces and punctuation. Commas stay, and so does a break between digits,
@@ -156,7 +155,7 @@ fn write_key(text: &str, key: &mut String) {
 /// The key of each way in which a site may write `text`.
 fn keys_of(text: &str) -> impl Iterator<Item = String> {
     // WordPress exports a name as it stores it, with this entity.
-    let text = crate::slug::fold(text).replace("&amp;", "&");
+    let text = fold(text).replace("&amp;", "&");
     HABITS.into_iter().flat_map(move |habit| {
         let written = habit.iter().fold(text.clone(), |text, (from, to)| text.replace(from, to));
         let (mut key, mut spaced) = (String::new(), String::new());

@@ -1,15 +1,24 @@
-//! From the values that a URL writes to the widest selection that they can mean.
+//! The filter values of one URL: how many there are, and the widest selection that they can mean.
+//!
+//! Doubt is resolved in two directions. Towards `open_filters` we count all that a site may honour, since too high a
+//! count costs only a challenge. Towards a 404 we use only what is certain.
 
 use percent_encoding::percent_decode_str;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Note;
-use crate::dictionary::{ForeignSpellings, SpelledValues};
+use crate::dialect::matches_name;
+use crate::dictionary::{ForeignSpellings, Names, SpelledValues};
 use crate::route::{Choice, FacetId, Lexicon, Selection};
-use crate::rules::{Guard, Rules};
-use crate::slug::slugify;
+use crate::rules::Guard;
+use crate::slug::{fold, slugify};
 
-/// The most pieces between commas that are tried as one value of a list.
-const MAX_PIECES: usize = 6;
+/// Whether a filter is written as its dialect writes one that narrows a listing to these values.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Certainty {
+    Sure,
+    Unsure,
+}
 
 /// A value in the URL, for counting against the caps. Two known spellings of one value are equal, and count once.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -18,134 +27,173 @@ enum CountedValue<'a> {
     Unknown(String),
 }
 
-/// The filters of one URL, collected parameter by parameter.
-pub(super) struct GuardedFilters<'a> {
+pub(super) struct GuardedFilters<'a, N> {
     guard: &'a Guard,
+    names: &'a Names,
     spellings: &'a ForeignSpellings,
+    note: N,
+    /// A hash of each filter value, with repeats.
+    values: Vec<u64>,
+    /// The hashes of the name and of the value of each sort, page number and the like.
+    settings: Vec<(u64, u64)>,
+    /// The values of configured facets.
     written: Vec<(FacetId, CountedValue<'a>)>,
     choices: Vec<Choice>,
-    /// A bit for each facet whose filter we do not understand, and so take to match every item.
+    /// A bit for each facet whose filter we cannot be sure of, and so take to match every item.
     open: u64,
-    /// A bit for each facet that the file left values out of.
-    abridged: u64,
     /// A scratch buffer for lookups.
     key: String,
 }
 
-impl<'a> GuardedFilters<'a> {
-    pub fn new(guard: &'a Guard, spellings: &'a ForeignSpellings, abridged: u64) -> Self {
-        Self {
+impl<'a, N: FnMut(Note)> GuardedFilters<'a, N> {
+    pub fn new(guard: &'a Guard, names: &'a Names, note: N) -> Option<Self> {
+        let (values, settings, written, choices, key) = Default::default();
+        Some(Self {
             guard,
-            spellings,
-            written: Vec::with_capacity(16),
-            choices: Vec::with_capacity(16),
+            names,
+            spellings: names.spellings()?,
+            note,
+            values,
+            settings,
+            written,
+            choices,
             open: 0,
-            abridged,
-            key: String::with_capacity(64),
+            key,
+        })
+    }
+
+    pub fn note(&mut self, note: Note) {
+        (self.note)(note);
+    }
+
+    /// Counts one value towards `open_filters`. Forms send their empty fields too, so a blank is none.
+    pub fn count(&mut self, name: &str, value: &str) {
+        if !is_blank(value) {
+            self.values.push(hash(value, hash(name, 0)));
         }
     }
 
-    pub fn open(&mut self, facet: FacetId) {
-        self.open |= 1 << facet;
-    }
-
-    fn speaks(&self, dialect: &str) -> bool {
-        self.guard.reading.dialects.iter().any(|name| name == dialect)
-    }
-
-    fn is_open(&self, facet: FacetId) -> bool {
-        self.open & (1 << facet) != 0
-    }
-
-    /// Takes the decoded text of one parameter.
-    pub fn add(&mut self, facet: FacetId, text: &str, note: &mut impl FnMut(Note)) {
-        let is_list = self.speaks("woocommerce") || self.speaks("query");
-        // A blank may clear the filter, invalid UTF-8 may be another encoding, and `|` may separate values.
-        if is_blank(text) || text.contains(char::REPLACEMENT_CHARACTER) || (is_list && text.contains('|')) {
-            self.open(facet);
+    /// Counts the range `name` once, however many of its ends are given.
+    pub fn count_range(&mut self, name: &str, end: &str) {
+        if !is_blank(end) {
+            self.values.push(hash(name, 1));
         }
-        if is_list && text.contains(',') {
-            if self.may_hold_an_omitted_value(facet, text) {
-                self.open(facet);
-                return self.count(facet, text, None, note);
+    }
+
+    pub fn add_setting(&mut self, name: &str, value: &str) {
+        let name = hash(name, 0);
+        let setting = (name, hash(value, name));
+        match self.settings.iter().find(|(earlier, _)| *earlier == name) {
+            Some(first) if *first != setting => self.values.push(setting.1),
+            Some(_) => {}
+            None => self.settings.push(setting),
+        }
+    }
+
+    pub fn has_facet(&self, name: &str) -> bool {
+        self.guard.facets.iter().any(|facet| matches_name(&facet.param, name))
+    }
+
+    /// The facet that `name` may mean, which is opened unless it surely does.
+    fn facet(&mut self, name: &str, certainty: Certainty) -> Option<(FacetId, Certainty)> {
+        let facets = &self.guard.facets;
+        let exact = facets.iter().position(|facet| facet.param == name);
+        let Some(facet) = exact.or_else(|| facets.iter().position(|facet| matches_name(&facet.param, name))) else {
+            if !facets.is_empty() {
+                self.note(Note::OtherParameter(name));
             }
-            return self.add_list(facet, text, note);
-        }
-        let meant = self.choose(facet, text);
-        self.count(facet, text, meant, note);
-        if self.speaks("drupal") && text.contains(',') {
-            text.split(',').for_each(|piece| _ = self.choose(facet, piece));
-        }
-    }
-
-    /// Whether a comma in `list` may be inside a value that the file left out. We then cannot tell where values end.
-    fn may_hold_an_omitted_value(&mut self, facet: FacetId, list: &str) -> bool {
-        self.abridged & (1 << facet) != 0
-            && self.spellings.has_commas(facet)
-            && list.split(',').any(|piece| self.spellings.find(facet, piece, &mut self.key).is_none())
-    }
-
-    /// A comma may separate two values or be part of one, so every run of pieces that spells a value is selected.
-    fn add_list(&mut self, facet: FacetId, text: &str, note: &mut impl FnMut(Note)) {
-        let longest = if self.spellings.has_commas(facet) { MAX_PIECES } else { 1 };
-        if longest > 1
-            && let whole @ Some(_) = self.choose(facet, text)
-        {
-            text.split(',').for_each(|piece| _ = self.choose(facet, piece));
-            return self.count(facet, text, whole, note);
-        }
-        let ends: Vec<usize> = text.match_indices(',').map(|(at, _)| at).chain([text.len()]).collect();
-        let mut counted_to = 0;
-        for first in 0..ends.len() {
-            let start = first.checked_sub(1).map_or(0, |before| ends[before] + 1);
-            let runs = ends[first..].iter().take(longest);
-            let known = runs.filter_map(|&end| Some((end, self.choose(facet, &text[start..end])?))).last();
-            // A space after a comma is prose, as in `Turner, Joseph`, and starts no value of its own.
-            let is_prose = |end: &usize| text.as_bytes().get(end + 1).is_some_and(|next| b" +".contains(next));
-            let end_of_unknown = || ends[first..].iter().copied().find(|end| !is_prose(end)).unwrap_or(text.len());
-            if start >= counted_to {
-                counted_to = known.map_or_else(end_of_unknown, |(end, _)| end);
-                self.count(facet, &text[start..counted_to], known.map(|(_, meant)| meant), note);
-            }
-        }
-    }
-
-    /// Chooses every value that `text` may mean, and returns those that it spells.
-    fn choose(&mut self, facet: FacetId, text: &str) -> Option<SpelledValues<'a>> {
-        let mut find = |text: &str| self.spellings.find(facet, text, &mut self.key);
-        // WordPress keeps a slug in another script percent-encoded, and its links encode that again.
-        let decoded = text.contains('%').then(|| find(&percent_decode_str(text).decode_utf8_lossy())).flatten();
-        // Sites number colliding slugs (`c`, `c-2`) in an order that may differ from ours, so select all of them.
-        let numbered = text.rsplit_once('-').filter(|(_, number)| number.parse::<u8>().is_ok());
-        let namesakes = numbered.and_then(|(stem, _)| find(stem)).filter(|meant| meant.values().len() > 1);
-        let meanings = [find(text), decoded, namesakes].into_iter().flatten();
-        for meant in meanings.clone() {
-            self.choices.extend(meant.values().map(|value| Choice { facet, value }));
-        }
-        meanings.into_iter().next()
-    }
-
-    fn count(&mut self, facet: FacetId, text: &str, meant: Option<SpelledValues<'a>>, note: &mut impl FnMut(Note)) {
-        if is_blank(text) {
-            return;
-        }
-        let may_negate = !self.speaks("blacklight") && text.starts_with(['!', '-']);
-        if may_negate || (meant.is_none() && !self.guard.facets[facet].complete) {
-            self.open(facet);
-        }
-        let unknown = || {
-            note(Note::UnknownValue(facet, text));
-            CountedValue::Unknown(slugify(text))
+            return None;
         };
-        self.written.push((facet, meant.map_or_else(unknown, CountedValue::Known)));
+        let certainty = if exact.is_some() { certainty } else { Certainty::Unsure };
+        if certainty == Certainty::Unsure {
+            self.open |= 1 << facet;
+        }
+        Some((facet, certainty))
     }
 
-    pub fn is_past_cap(&mut self, rules: &Rules) -> bool {
+    /// Takes the decoded values of the filter `name`.
+    pub fn add<'v>(&mut self, name: &str, values: impl IntoIterator<Item = &'v str>, certainty: Certainty) {
+        let facet = self.facet(name, certainty);
+        for value in values {
+            self.count(name, value);
+            if let Some((facet, Certainty::Sure)) = facet {
+                self.choose(facet, value);
+            }
+        }
+    }
+
+    /// Takes a text in which `,` and `|` may separate values, or be part of one.
+    pub fn add_list(&mut self, name: &str, text: &str, certainty: Certainty) {
+        let facet = self.guard.facets.iter().position(|facet| facet.param == name);
+        let Some(facet) = facet.filter(|&facet| text.contains(',') && self.spellings.has_commas(facet)) else {
+            // A space after a comma is prose, as in `Turner, Joseph`.
+            let is_clear = !text.contains('|') && !text.contains(", ") && !text.contains(",+");
+            return self.add(name, text.split([',', '|']), if is_clear { certainty } else { Certainty::Unsure });
+        };
+        self.open |= 1 << facet;
+        match self.spellings.is_exact(facet, text, &mut self.key) {
+            true => self.count(name, text),
+            false => text.split([',', '|']).for_each(|value| self.count(name, value)),
+        }
+    }
+
+    /// Chooses every value that `text` may mean, and opens the facet unless that is certainly all it means.
+    fn choose(&mut self, facet: FacetId, text: &str) {
+        // A blank may clear the filter.
+        if is_blank(text) {
+            return self.open |= 1 << facet;
+        }
+        // WordPress keeps a slug in another script percent-encoded, and its links encode that again.
+        let decoded = text.contains('%').then(|| percent_decode_str(text).decode_utf8_lossy());
+        let mut find = |text: &str| self.spellings.find(facet, text, &mut self.key);
+        let (text, meant) = match (find(text), &decoded) {
+            (None, Some(decoded)) => (&**decoded, find(decoded)),
+            (meant, _) => (text, meant),
+        };
+        // Sites number colliding slugs (`c`, `c-2`) in an order that may differ from ours.
+        let numbered = text.rsplit_once('-').filter(|(_, number)| number.parse::<u8>().is_ok());
+        let has_namesakes = numbered.and_then(|(stem, _)| find(stem)).is_some_and(|meant| meant.values().len() > 1);
+
+        let is_complete = self.guard.facets[facet].complete;
+        let is_certain = match meant {
+            Some(_) if self.guard.reading.predates_challenge() => true,
+            Some(_) => is_complete && self.spellings.is_exact(facet, text, &mut self.key),
+            None => is_complete && !self.is_abridged(facet),
+        };
+        // A sign may negate the value, and invalid UTF-8 may be another encoding.
+        if !is_certain || has_namesakes || text.starts_with(['!', '-']) || text.contains(char::REPLACEMENT_CHARACTER) {
+            self.open |= 1 << facet;
+        }
+        let counted = match meant {
+            Some(meant) => {
+                self.choices.extend(meant.values().map(|value| Choice { facet, value }));
+                CountedValue::Known(meant)
+            }
+            None => {
+                self.note(Note::UnknownValue(facet, text));
+                CountedValue::Unknown(slugify(text))
+            }
+        };
+        self.written.push((facet, counted));
+    }
+
+    fn is_abridged(&self, facet: FacetId) -> bool {
+        self.names.abridged_facets() & (1 << facet) != 0
+    }
+
+    pub fn distinct_values(&mut self) -> usize {
+        self.values.sort_unstable();
+        self.values.dedup();
+        self.values.len()
+    }
+
+    pub fn is_past_cap(&mut self) -> bool {
+        let (rules, abridged) = (self.names.rules(), self.names.abridged_facets());
         self.written.sort_unstable();
         self.written.dedup();
         // In an abridged facet, unknown names may all be spellings of one omitted value. They sort last in their facet.
         self.written.dedup_by(|(facet, value), (earlier_facet, _)| {
-            facet == earlier_facet && self.abridged & (1 << *facet) != 0 && matches!(value, CountedValue::Unknown(_))
+            facet == earlier_facet && abridged & (1 << *facet) != 0 && matches!(value, CountedValue::Unknown(_))
         });
         self.written.len() > rules.max_filters
             || self.written.chunk_by(|a, b| a.0 == b.0).any(|group| group.len() > rules.facets[group[0].0].max_values)
@@ -161,13 +209,16 @@ impl<'a> GuardedFilters<'a> {
         })
     }
 
-    pub fn selection(mut self, names: &impl Lexicon) -> Selection {
-        let mut choices = std::mem::take(&mut self.choices);
-        choices.retain(|choice| !self.is_open(choice.facet));
-        Selection::new(choices, names)
+    pub fn selection(mut self) -> Selection {
+        self.choices.retain(|choice| self.open & (1 << choice.facet) == 0);
+        Selection::new(self.choices, self.names)
     }
 }
 
+fn hash(text: &str, seed: u64) -> u64 {
+    xxh3_64_with_seed(fold(text).as_bytes(), seed)
+}
+
 fn is_blank(text: &str) -> bool {
-    text.chars().all(|c| c.is_whitespace() || matches!(c, '+' | ','))
+    text.chars().all(|c| c.is_whitespace() || c == '+')
 }

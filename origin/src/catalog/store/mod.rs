@@ -46,6 +46,11 @@ pub struct Store {
 }
 
 impl Store {
+    /// Whether opening the store would create its file.
+    pub fn is_missing(config: &Config) -> Result<bool> {
+        Ok(matches!(Database::of(config)?, Database::Sqlite(path) if !path.exists()))
+    }
+
     /// Connects, and brings the schema up to date.
     pub async fn open(config: &Config, if_missing: IfMissing, metrics: &Arc<Metrics>) -> Result<Self> {
         sqlx::any::install_default_drivers();

@@ -1,9 +1,14 @@
 //! What the gate would have done with the requests in an access log.
 
-mod combined;
+mod columns;
+mod draw;
+mod fields;
 mod json;
+mod labelled;
 mod log;
+mod quoted;
 mod report;
+mod robots;
 mod tally;
 
 use std::borrow::Cow;
@@ -19,6 +24,14 @@ pub struct Request<'a> {
     target: Cow<'a, str>,
     referrer: Cow<'a, str>,
     agent: Cow<'a, str>,
+}
+
+impl Request<'_> {
+    fn into_owned(self) -> Request<'static> {
+        let [method, target, referrer, agent] =
+            [self.method, self.target, self.referrer, self.agent].map(|text| Cow::Owned(text.into_owned()));
+        Request { method, target, referrer, agent }
+    }
 }
 
 /// The method and the target of `GET /shop HTTP/1.1`.

@@ -16,6 +16,13 @@ pub struct Report {
     /// Requests that the gate would have answered by itself.
     pub stopped: u64,
     pub stopped_share: f64,
+    /// Those of the stopped requests that would have been asked for a person.
+    pub challenged: u64,
+    pub challenged_share: f64,
+    /// Those of the challenged with a referrer on the site. People's clicks, which get through, are among them.
+    pub challenged_from_site: u64,
+    /// Lines for `robots.txt`.
+    pub robots: Vec<String>,
     pub verdicts: IndexMap<&'static str, u64>,
     pub user_agents: Vec<Agent>,
     pub unknown_values: Vec<Count>,
@@ -48,7 +55,7 @@ pub struct Sample {
     pub requests: u64,
 }
 
-/// Whether the gate answers by itself, with a rejection or a redirect.
+/// Whether the gate answers by itself, with a rejection, a challenge or a redirect.
 pub(super) fn is_stopped(verdict: Verdict) -> bool {
     verdict.status() != 200
 }

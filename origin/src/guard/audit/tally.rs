@@ -1,21 +1,22 @@
 //! Judging a log's requests and counting the outcomes, in memory that does not grow with the log.
 
-use std::collections::BTreeMap;
-
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::guard::{Note, inspect};
 use facetgate_shared::route::{Lexicon, Reason, ignored_names, split_target};
 use facetgate_shared::verdict::{Ruling, Verdict, judge};
 
 use super::Request;
+use super::draw::Draw;
 use super::report::{Agent, Count, Report, Sample, is_stopped};
-use crate::backends::digest::Digest;
+use super::robots;
 use crate::site::frequent::{Frequent, top};
 
 /// Rows in each list of the report.
 const LISTED: usize = 20;
 /// Of any text that is kept.
 const MAX_TEXT_BYTES: usize = 400;
+/// How many URLs of each kind are kept for `robots.txt`.
+const DRAWN: usize = 1000;
 
 type Summary = Frequent<4096>;
 
@@ -31,8 +32,12 @@ pub struct Tally<'a, D> {
     unknown_values: Summary,
     other_parameters: Summary,
     rejected_with_referrer: u64,
-    /// Those whose URL has the lowest hashes: a fair draw from the whole log, and the same on every run.
-    samples: BTreeMap<u64, Sample>,
+    samples: Draw<Sample, LISTED>,
+    challenged_from_site: u64,
+    has_query: bool,
+    /// A guard's URLs with a query, from which the lines for `robots.txt` are made and against which they are checked.
+    closed_urls: Draw<String, DRAWN>,
+    open_urls: Draw<String, DRAWN>,
 }
 
 impl<'a, D: Dictionary> Tally<'a, D> {
@@ -48,7 +53,11 @@ impl<'a, D: Dictionary> Tally<'a, D> {
             unknown_values: Summary::default(),
             other_parameters: Summary::default(),
             rejected_with_referrer: 0,
-            samples: BTreeMap::new(),
+            samples: Draw::default(),
+            challenged_from_site: 0,
+            has_query: false,
+            closed_urls: Draw::default(),
+            open_urls: Draw::default(),
         }
     }
 
@@ -57,30 +66,47 @@ impl<'a, D: Dictionary> Tally<'a, D> {
         let Some(request) = request else { return self.unreadable += 1 };
         let agent = if request.agent.is_empty() { "-" } else { clipped(&request.agent) };
         self.agents.add(agent);
+        self.has_query = self.has_query || request.target.contains('?');
         let Some(verdict) = self.verdict_on(&request) else { return self.services += 1 };
         self.verdicts[verdict as usize] += 1;
         if is_stopped(verdict) {
             self.stopped_agents.add(agent);
         }
-        if verdict.status() >= 400
-            && host_of(&request.referrer).is_some_and(|host| !host.eq_ignore_ascii_case(self.host))
-        {
-            self.sample(&request, verdict);
+        let is_from_site = || host_of(&request.referrer).map(|host| host.eq_ignore_ascii_case(self.host));
+        match verdict {
+            Verdict::Challenge => self.challenged_from_site += u64::from(is_from_site() == Some(true)),
+            _ if verdict.status() >= 400 && is_from_site() == Some(false) => self.sample(&request, verdict),
+            _ => {}
         }
+    }
+
+    /// Whether any request had a query. A log with none has probably left them out.
+    pub fn has_query(&self) -> bool {
+        self.has_query
     }
 
     /// By the data, whatever its age, and as if a guard enforced. `None` for what is not a page.
     fn verdict_on(&mut self, Request { method, target, .. }: &Request) -> Option<Verdict> {
         let names = self.dictionary.names();
         if let Some(guard) = &names.rules().guard {
+            if !matches!(&**method, "GET" | "HEAD") {
+                return Some(Verdict::Pass);
+            }
             let note = |note: Note| match note {
                 Note::OtherParameter(name) => self.other_parameters.add(clipped(name)),
+                // With no export, every value is unknown.
+                Note::UnknownValue(..) if self.dictionary.total() == 0 => {}
                 Note::UnknownValue(facet, text) => {
                     self.unknown_values.add(&[&names.rules().facets[facet].name, ": ", clipped(text)].concat());
                 }
             };
-            let finding = matches!(&**method, "GET" | "HEAD").then(|| inspect(self.dictionary, guard, target, note));
-            return Some(finding.flatten().map_or(Verdict::Pass, |finding| finding.fault.reason.into()));
+            let finding = inspect(self.dictionary, guard, target, note);
+            if target.len() <= robots::MAX_URL_BYTES && target.contains('?') {
+                let is_closed = finding.as_ref().is_some_and(|finding| finding.reason_without_data().is_some());
+                if is_closed { &mut self.closed_urls } else { &mut self.open_urls }
+                    .offer(target, || target.to_string());
+            }
+            return Some(finding.map_or(Verdict::Pass, |finding| finding.fault.reason.into()));
         }
         let ruling = judge(self.dictionary, target);
         match &ruling {
@@ -97,15 +123,12 @@ impl<'a, D: Dictionary> Tally<'a, D> {
 
     fn sample(&mut self, request: &Request, verdict: Verdict) {
         self.rejected_with_referrer += 1;
-        let hash = Digest::new().bytes(request.target.as_bytes()).finish();
-        if self.samples.len() == LISTED && self.samples.last_key_value().is_some_and(|(last, _)| hash > *last) {
-            return;
-        }
-        let [url, referrer] = [&request.target, &request.referrer].map(|text| clipped(text).to_owned());
-        self.samples.entry(hash).or_insert(Sample { url, verdict: verdict.name(), referrer, requests: 0 }).requests +=
-            1;
-        if self.samples.len() > LISTED {
-            self.samples.pop_last();
+        let sample = || {
+            let [url, referrer] = [&request.target, &request.referrer].map(|text| clipped(text).to_owned());
+            Sample { url, verdict: verdict.name(), referrer, requests: 0 }
+        };
+        if let Some(sample) = self.samples.offer(&request.target, sample) {
+            sample.requests += 1;
         }
     }
 
@@ -125,7 +148,7 @@ impl<'a, D: Dictionary> Tally<'a, D> {
                 .collect()
         };
         let summaries = [&self.agents, &self.stopped_agents, &self.unknown_values, &self.other_parameters];
-        let mut samples = Vec::from_iter(self.samples.into_values());
+        let mut samples = self.samples.into_vec();
         samples.sort_by_key(|sample| std::cmp::Reverse(sample.requests));
         Report {
             site: self.host.to_owned(),
@@ -133,6 +156,10 @@ impl<'a, D: Dictionary> Tally<'a, D> {
             unreadable: self.unreadable,
             stopped,
             stopped_share: stopped as f64 / requests.max(1) as f64,
+            challenged: self.verdicts[Verdict::Challenge as usize],
+            challenged_share: self.verdicts[Verdict::Challenge as usize] as f64 / requests.max(1) as f64,
+            challenged_from_site: self.challenged_from_site,
+            robots: robots::propose(self.dictionary, &self.closed_urls.into_vec(), &self.open_urls.into_vec(), LISTED),
             verdicts: named.filter(|(_, count)| *count > 0).collect(),
             user_agents: top(self.agents.counts(), LISTED).into_iter().map(agent).collect(),
             unknown_values: listed(&self.unknown_values),

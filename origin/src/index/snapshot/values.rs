@@ -41,8 +41,8 @@ impl Values {
         );
         let names = names.spelled(configured.iter().filter_map(|&(id, facet, slug, ref aliases)| {
             let value = vocabulary.get(id)?;
-            let names = [&value.text, slug].into_iter().chain(aliases).map(String::as_str).collect();
-            Some(Spelled { id, facet, names, shown: value.label.as_ref().map_or(vec![&value.text], Text::versions) })
+            let names = [&value.text, slug].into_iter().chain(aliases).map(String::as_str);
+            Some(Spelled { id, facet, names: names.chain(value.label.iter().flat_map(Text::versions)).collect() })
         }));
         let mut ranks = vec![0; facets.len()];
         for Choice { facet, value } in names.choices() {

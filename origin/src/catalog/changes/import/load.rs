@@ -74,7 +74,10 @@ impl Change for Import {
             return Err(ChangeError::NeedsForce(report.into()));
         }
         edit.writer.forget_expired_removals().await?;
-        edit.writer.note_import().await?;
+        // A file with no items is a failed export, which must not make a guard trust its old data for longer.
+        if report.added + report.changed + report.unchanged > 0 {
+            edit.writer.note_import().await?;
+        }
         Ok(report)
     }
 }

@@ -1,4 +1,4 @@
-//! Stories, and every dialect against a naive model of the guarded site.
+//! What an export adds: stories, and a naive model of the guarded site.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use proptest::collection::vec;
@@ -96,6 +96,10 @@ fn dictionary(dialect: Dialect, complete: [bool; 3], items: &Products, budget: u
 
 /// Every facet also gets the values in `junk`, which no item has.
 fn export(dialect: Dialect, complete: [bool; 3], items: &Products, junk: &[String]) -> Export {
+    export_with(dialect, complete, items, junk, 100)
+}
+
+fn export_with(dialect: Dialect, complete: [bool; 3], items: &Products, junk: &[String], open: usize) -> Export {
     let prefix = if dialect == Woocommerce { "filter_" } else { "" };
     let guarded = |(name, complete)| GuardedFacet { param: format!("{prefix}{name}"), complete };
     let rules = Rules {
@@ -111,7 +115,7 @@ fn export(dialect: Dialect, complete: [bool; 3], items: &Products, junk: &[Strin
             reading: Reading {
                 dialects: vec![format!("{dialect:?}").to_lowercase()],
                 paths: vec!["/shop".into(), "/каталог".into()],
-                open_filters: Some(100),
+                open_filters: Some(open),
                 ..Reading::default()
             },
             enforce: true,
@@ -125,12 +129,7 @@ fn export(dialect: Dialect, complete: [bool; 3], items: &Products, junk: &[Strin
     let values = values.chain((15..).zip(junk).map(|(id, (facet, text, slug))| (id, facet, text, slug)));
     let names =
         Names::new(rules, values.clone().map(|(id, facet, _, slug)| ValueNames { id, facet, slug, aliases: &[] }))
-            .spelled(values.map(|(id, facet, text, slug)| Spelled {
-                id,
-                facet,
-                shown: vec![text],
-                names: vec![text, slug],
-            }));
+            .spelled(values.map(|(id, facet, text, slug)| Spelled { id, facet, names: vec![text, slug] }));
     let items_with = |value: usize| {
         let having = (0..).zip(items).filter(|(_, item)| value < 15 && item[value / 5] & (1 << (value % 5)) != 0);
         RoaringBitmap::from_iter(having.map(|(slot, _)| slot)).into()
@@ -159,19 +158,49 @@ fn expect(dictionary: &Compiled, now: i64, cases: &[(&str, &str)]) {
 }
 
 #[test]
-fn a_deep_url_or_a_link_that_acts_is_challenged_after_the_other_verdicts() {
-    let mut export = export(Woocommerce, [true; 3], &[[1, 1, 1]], &[]);
-    let mut rules = crate::route::Lexicon::rules(&export.names).clone();
-    rules.guard.as_mut().unwrap().reading.open_filters = Some(1);
-    export.names = Names::new(rules, []).spelled([]);
+fn the_challenge_comes_after_the_other_verdicts_and_outlasts_the_export() {
+    let file = export_with(Woocommerce, [true; 3], &[[1, 1, 1], [2, 4, 8]], &[], 1).file(usize::MAX);
     let cases = [
-        ("pass", "/shop?filter_brand=a&orderby=price"),
-        ("challenge", "/shop?filter_brand=a,b"),
-        ("challenge", "/product/hat?add-to-cart=7"),
-        ("unknown", "/shop?filter_brand=a&filter_color=mauve"),
+        ("unknown", "/shop?filter_color=mauve&filter_size=15"),
+        ("empty", "/shop?filter_color=red&filter_size=42"),
+        ("challenge", "/shop?filter_color=red&filter_size=15"),
+        ("too-deep", "/shop?filter_color=red,navy-blue,grün"),
     ];
-    expect(&export.file(0), IMPORTED_AT, &cases);
-    expect(&export.file(0), IMPORTED_AT + MAX_AGE, &[("challenge", cases[3].1)]);
+    expect(&file, IMPORTED_AT, &cases);
+    expect(&file, IMPORTED_AT + MAX_AGE, &[("challenge", cases[0].1), ("challenge", cases[1].1), cases[3]]);
+}
+
+#[test]
+fn a_guessed_spelling_never_rejects() {
+    let file = dictionary(Woocommerce, [true; 3], &[[1, 1, 1]], usize::MAX);
+    let cases = [
+        ("empty", "/shop?filter_color=GR%C3%9CN"),
+        ("empty", "/shop?filter_color=navy+blue"),
+        ("pass", "/shop?filter_color=grun"),
+        ("pass", "/shop?filter_color=gruen"),
+        ("pass", "/shop?filter_topic=c-2"),
+        ("pass", "/shop?filter_size=0"),
+        ("pass", "/shop?filter_color=mauve&filter_COLOR=red"),
+    ];
+    expect(&file, IMPORTED_AT, &cases);
+}
+
+#[test]
+fn a_page_that_may_be_no_listing_is_never_a_404() {
+    let targets = ["/shop/red-hat?filter_color=mauve", "//shop?filter_color=mauve", "/shop.json?filter_color=a,b,c"];
+    expect(&shop(Woocommerce), IMPORTED_AT, &targets.map(|target| ("pass", target)));
+    expect(&shop(Woocommerce), IMPORTED_AT, &[("unknown", "/shop/page/2/?filter_color=mauve")]);
+}
+
+#[test]
+fn the_first_releases_file_challenges_nothing_and_keeps_its_verdicts() {
+    let file = Compiled::decode(include_bytes!("../../../../tests/formats/guard-dictionary-1.bin").to_vec()).unwrap();
+    let cases = [
+        ("pass", "/shop?filter_color=red,navy&filter_kind=c&add-to-cart=1"),
+        ("empty", "/shop?filter_color=grey"),
+        ("too-deep", "/shop?filter_color=a,b,c,d"),
+    ];
+    expect(&file, file.imported_at(), &cases);
 }
 
 #[test]
@@ -199,9 +228,9 @@ fn an_unknown_value_counts_only_in_a_complete_facet_with_nothing_known() {
         ("unknown", "/shop?color=mauve,teal"),
         ("pass", "/shop?color=mauve,red"),
         ("empty", "/shop?color=mauve,red&size=42"),
-        ("pass", "/shop?color=red&topic=C,rust"),
+        ("pass", "/shop?color=red&topic=Turner-Joseph"),
         ("empty", "/shop?color=red&size=42&topic=rust&brand=acme&page=2"),
-        ("too-deep", "/shop?topic=a,b,d"),
+        ("too-deep", "/shop?topic=a&topic=b&topic=d"),
     ];
     expect(&dictionary(Query, [true, true, false], &[[1, 1, 1], [2, 4, 8]], usize::MAX), IMPORTED_AT, &cases);
 }
@@ -231,7 +260,7 @@ fn a_repeat_and_a_value_with_a_comma_count_once_against_the_caps() {
         ("pass", "/shop?color=red,RED,Red&color[]=red&color[1]=navy+blue"),
         ("pass", "/shop?topic=Turner,+Joseph,C"),
         ("pass", "/shop?topic=Blake,+William,Moore,+Henry"),
-        ("empty", "/shop?color=red&topic=Turner%2C%20Joseph"),
+        ("pass", "/shop?color=Blake,+William,Moore,+Henry"),
     ];
     expect(&shop(Query), IMPORTED_AT, &cases);
     expect(&shop(Blacklight), IMPORTED_AT, &[("pass", "/shop?f[topic][]=a,b,c,d,e")]);
@@ -318,6 +347,8 @@ proptest! {
                 let ids = if dialect == Drupal { [42, 7, 15, 8, 9] } else { [5, 6, 7, 8, 9] };
                 let written = |facet: usize, &(value, spelling): &(usize, usize)| match spelling {
                     2 if !complete[facet] => ids[value].to_string(),
+                    // WooCommerce splits at every comma, so it has none in a value.
+                    _ if dialect == Woocommerce && VALUES[facet][value].0.contains(',') => VALUES[facet][value].1.to_owned(),
                     _ => VALUES[facet][value].2[spelling % 2].to_owned(),
                 };
                 let filters: Vec<Vec<String>> =
@@ -332,18 +363,21 @@ proptest! {
 
     /// Colours, and the last two values of the other facets, share no spelling.
     #[test]
-    fn with_distinct_spellings_the_verdict_is_the_models(
+    fn with_exact_spellings_the_verdict_is_the_models(
         items in catalogs(),
-        urls in vec(([vec((0..5usize, 0..2usize), 0..4), vec((3..5usize, 0..2usize), 0..3), vec((3..5usize, 0..2usize), 0..3)], any::<u8>()), 20),
+        complete in any::<[bool; 3]>(),
+        urls in vec(([vec(0..5usize, 0..4), vec(3..5usize, 0..3), vec(3..5usize, 0..3)], any::<u8>()), 20),
     ) {
-        for dialect in [Woocommerce, Drupal, Blacklight, Query] {
-            let dictionary = dictionary(dialect, [true; 3], &items, usize::MAX);
+        // In `query`, a comma in these facets may be part of a value.
+        for dialect in [Woocommerce, Drupal, Blacklight] {
+            let dictionary = dictionary(dialect, complete, &items, usize::MAX);
             for (chosen, style) in &urls {
-                let written = |facet: usize| chosen[facet].iter().map(|&(value, spelling)| VALUES[facet][value].2[spelling].to_owned()).collect();
-                let distinct = chosen.each_ref().map(|values| values.iter().fold(0u8, |bits, (at, _)| bits | (1 << at)).count_ones() as usize);
+                let written = |facet: usize| chosen[facet].iter().map(|&value| VALUES[facet][value].1.to_owned()).collect();
+                let distinct = chosen.each_ref().map(|values| values.iter().fold(0u8, |bits, at| bits | (1 << at)).count_ones() as usize);
+                let certain = [0, 1, 2].map(|facet| chosen[facet].iter().filter(|_| complete[facet]).map(|&at| (at, 0)).collect());
                 let expected = match distinct.iter().sum::<usize>() > MAX_FILTERS || distinct[0] > MAX_VALUES {
                     true => "too-deep",
-                    false if has_results(&items, chosen) => "pass",
+                    false if has_results(&items, &certain) => "pass",
                     false => "empty",
                 };
                 let url = url(dialect, &[0, 1, 2].map(written), *style);
