@@ -66,8 +66,10 @@ pub(super) struct Fields<'a>([Cow<'a, str>; Field::Group as usize + 1]);
 impl<'a> Fields<'a> {
     /// Logs write `-` for what a request lacks.
     pub fn set(&mut self, field: Field, text: Cow<'a, str>) {
-        if !matches!(&*text, "" | "-") {
-            self.0[field as usize] = text;
+        match text.trim() {
+            "" | "-" => {}
+            trimmed if trimmed.len() < text.len() => self.0[field as usize] = trimmed.to_owned().into(),
+            _ => self.0[field as usize] = text,
         }
     }
 

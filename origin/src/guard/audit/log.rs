@@ -56,13 +56,16 @@ fn parse_json(line: &str) -> Option<Request<'_>> {
     let mut fields: Fields = json::parse(line)?;
     let wrapped = fields.take_line();
     // Each wrapping escapes the escapes of the last, so the limit on a line also limits this recursion.
-    let unwrapped = || Some(parse(Some(wrapped.trim()).filter(|line| !line.is_empty())?)?.into_owned());
+    let unwrapped = || Some(parse(Some(&*wrapped).filter(|line| !line.is_empty())?)?.into_owned());
     // A wrapper's own `path` may be that of the log file, so the line comes first.
     unwrapped().or_else(|| checked(fields.request()))
 }
 
-/// With its target as a path and a query. `None` if it is neither that nor a URL.
+/// With its target as a path and a query. `None` if it is neither that nor a URL, or the method is no word.
 fn checked(mut request: Request) -> Option<Request> {
+    if !request.method.bytes().all(|byte| byte.is_ascii_uppercase()) {
+        return None;
+    }
     if !request.target.starts_with('/') || request.target.contains('#') {
         let schemes = ["/", "http://", "https://", "ws://", "wss://"];
         schemes.into_iter().find(|start| request.target.starts_with(start))?;

@@ -1,2 +1,4 @@
 mod counting;
 mod export;
+mod model;
+mod shop;
