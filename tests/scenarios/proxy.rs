@@ -160,6 +160,7 @@ async fn a_read_on_a_connection_that_the_site_closes_is_repeated_and_a_post_is_n
     shop.send(OK).await;
     assert!(visitor.read_to("ok").await.starts_with("HTTP/1.1 200"));
 
+    // On the same connection to the site.
     visitor.send("POST /pay HTTP/1.1\r\nHost: a\r\nContent-Length: 0\r\n\r\n").await;
     shop.head().await;
     drop(shop);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::net::{IpAddr, SocketAddr};
 
+use axum::http::header::COOKIE;
 use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use facetgate_shared::challenge::Visitor;
 use facetgate_shared::protocol::CLIENT_HEADER;
@@ -61,9 +62,11 @@ fn parse_address(text: &str) -> Option<IpAddr> {
 
 impl Visitor for Caller<'_> {
     fn header(&self, name: &'static str) -> Option<Cow<'_, str>> {
-        let mut lines = self.headers.get_all(name).into_iter().map(text);
-        let first = lines.next()?;
-        Some(if name == "cookie" { lines.fold(first, |all, line| all + "; " + line) } else { first })
+        if name == "cookie" {
+            return self.headers.get_all(COOKIE).into_iter().map(text).reduce(|all, line| all + "; " + line);
+        }
+        // Comparing a request's few names costs less than checking and hashing this one.
+        self.headers.iter().find(|(found, _)| found.as_str() == name).map(|(_, value)| text(value))
     }
 
     fn address(&self) -> Option<IpAddr> {

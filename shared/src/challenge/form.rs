@@ -7,7 +7,6 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use crate::gate::Method;
 use crate::protocol::PASS_NAME;
-use crate::route::split_target;
 
 /// Ends the parameter's value when the script finds that cookies do not come back.
 const WITHOUT_COOKIES: &str = "-url";
@@ -32,10 +31,10 @@ impl<'a> Submission<'a> {
 
 /// `target` without our parameter, and that parameter's value, if it is the last one.
 pub(super) fn split_parameter(target: &str) -> Option<(&str, &str)> {
-    let query = split_target(target).1;
-    let last = query.rsplit('&').next()?;
-    let value = last.strip_prefix(PASS_NAME)?.strip_prefix('=')?;
-    Some((target.get(..target.len() - last.len() - 1)?, value))
+    let at = target.bytes().rposition(|byte| byte == b'&' || byte == b'?')?;
+    let value = target[at + 1..].strip_prefix(PASS_NAME)?.strip_prefix('=')?;
+    let (before, starts_query) = (&target[..at], target[at..].starts_with('?'));
+    (before.contains('?') != starts_query).then_some((before, value))
 }
 
 /// `target`, written so that it fits in a header or an attribute and no browser takes it for another site's.

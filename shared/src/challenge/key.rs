@@ -25,7 +25,7 @@ impl Ticket {
     pub(super) fn push_to(self, text: &mut String) {
         let mut digits = [0; 24];
         hex::encode_to_slice(self.0, &mut digits).expect("there are two digits for each byte");
-        text.extend(digits.map(char::from));
+        text.push_str(str::from_utf8(&digits).unwrap_or_default());
     }
 }
 

@@ -31,18 +31,25 @@ impl Progress {
 }
 
 /// A body that fails once its sender has kept us waiting for `limit`.
-pub(super) struct Watched {
+pub(super) struct Watched<Held = ()> {
     /// `None` for an empty one.
     body: Option<Incoming>,
     limit: Duration,
     /// Set only while we wait, which most bodies never make us do.
     waiting: Option<Pin<Box<Sleep>>>,
     progress: Option<Progress>,
+    _held: Held,
 }
 
 impl Watched {
     pub fn new(body: Option<Incoming>, limit: Duration) -> Self {
-        Self { body, limit, waiting: None, progress: None }
+        Self { body, limit, waiting: None, progress: None, _held: () }
+    }
+
+    /// Keeps `held`, such as the connection that the body comes from, for as long as the body.
+    pub fn holding<Held>(self, held: Held) -> Watched<Held> {
+        let Self { body, limit, waiting, progress, .. } = self;
+        Watched { body, limit, waiting, progress, _held: held }
     }
 
     pub fn progress(&mut self) -> Progress {
@@ -50,12 +57,12 @@ impl Watched {
     }
 }
 
-impl Body for Watched {
+impl<Held: Unpin> Body for Watched<Held> {
     type Data = Bytes;
     type Error = BoxError;
 
     fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
-        let Self { body: Some(body), limit, waiting, progress } = &mut *self else { return Poll::Ready(None) };
+        let Self { body: Some(body), limit, waiting, progress, .. } = &mut *self else { return Poll::Ready(None) };
         let Poll::Ready(frame) = Pin::new(body).poll_frame(cx) else {
             ready!(waiting.get_or_insert_with(|| Box::pin(sleep(*limit))).as_mut().poll(cx));
             return Poll::Ready(Some(Err("the body has stalled".into())));

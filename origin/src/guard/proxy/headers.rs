@@ -33,9 +33,9 @@ pub(super) fn set_upgrade(headers: &mut HeaderMap, protocol: HeaderValue) {
     headers.insert(header::UPGRADE, protocol);
 }
 
-/// One pass over the names, since most messages have none to remove and a lookup for each would cost more.
+/// Walks the names, since most messages have none to remove and a lookup for each would cost more.
 fn remove_where(headers: &mut HeaderMap, is_unwanted: impl Fn(&str) -> bool) {
-    for name in Vec::from_iter(headers.keys().filter(|name| is_unwanted(name.as_str())).cloned()) {
+    while let Some(name) = headers.keys().find(|name| is_unwanted(name.as_str())).cloned() {
         headers.remove(name);
     }
 }
@@ -56,9 +56,8 @@ pub(super) fn remove_hop_by_hop(headers: &mut HeaderMap) {
 
 /// Adds `name` to the proxies that a request has been through. `false` if it is among them already.
 pub(super) fn sign(headers: &mut HeaderMap, name: &HeaderValue) -> bool {
-    let is_new = !tokens(headers, CDN_LOOP).any(|earlier| earlier == name);
-    headers.append(CDN_LOOP, name.clone());
-    is_new
+    let has_earlier = headers.append(CDN_LOOP, name.clone());
+    !has_earlier || tokens(headers, CDN_LOOP).filter(|proxy| proxy == name).count() == 1
 }
 
 /// The other end of a connection.
@@ -80,8 +79,9 @@ pub(super) fn describe_visitor(headers: &mut HeaderMap, peer: &Peer, scheme: &He
         // CGI gives `x_forwarded_for` the same name as `x-forwarded-for`.
         _ => name.starts_with("x-forwarded-") || name.starts_with("x_forwarded_"),
     });
+    let host = headers.get(header::HOST).cloned();
     let mut hops = Vec::new();
-    for earlier in headers.get_all(FORWARDED_FOR) {
+    for earlier in peer.is_trusted.then(|| headers.get_all(FORWARDED_FOR)).into_iter().flatten() {
         hops.extend([earlier.as_bytes(), b", "].concat());
     }
     let all = match hops.is_empty() {
@@ -90,7 +90,7 @@ pub(super) fn describe_visitor(headers: &mut HeaderMap, peer: &Peer, scheme: &He
     };
     headers.insert(FORWARDED_FOR, all);
     headers.entry(FORWARDED_PROTO).or_insert_with(|| scheme.clone());
-    if let Some(host) = headers.get(header::HOST).cloned() {
+    if let Some(host) = host {
         headers.entry(FORWARDED_HOST).or_insert(host);
     }
 }

@@ -1,5 +1,6 @@
 //! The reverse proxy for `guard.upstream`. Bodies stream in both directions, so a connection costs only its buffers.
 
+mod connections;
 mod deadlines;
 mod headers;
 
@@ -10,16 +11,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use axum::body::Body;
 use axum::http::request::Parts;
-use axum::http::uri::PathAndQuery;
 use axum::http::{HeaderValue, Method, Request, Response, StatusCode, Uri, Version, header};
+use connections::{Answer, Connections, Failure};
 use deadlines::Watched;
 pub use headers::Peer;
 use hyper::body::{Body as _, Incoming};
 use hyper::upgrade::OnUpgrade;
-use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
-use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::client::legacy::{self, Client};
-use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use hyper_util::rt::TokioIo;
 use ipnet::IpNet;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
@@ -31,19 +29,15 @@ use super::caller::is_among;
 use crate::backends::metrics::Metrics;
 use crate::config::Config;
 
-const CONNECT_LIMIT: Duration = Duration::from_secs(5);
-/// Below the 5 s after which Apache and Node close an idle connection, so that few requests meet one as it closes.
-const IDLE_LIMIT: Duration = Duration::from_secs(4);
 /// For a site to send anything on an upgraded connection, such as a WebSocket.
 const TUNNEL_SILENCE: Duration = Duration::from_secs(3600);
-/// A response's head must fit.
-const BUFFER_BYTES: usize = 128 * 1024;
 /// In an outage every request fails alike.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct Proxy {
-    client: Client<HttpsConnector<HttpConnector>, Watched>,
-    upstream: Uri,
+    connections: Connections,
+    /// For a request that names no host.
+    public_host: HeaderValue,
     public_scheme: HeaderValue,
     /// Our name in `CDN-Loop`. Not in `Via`, at which nginx stops compressing.
     name: HeaderValue,
@@ -56,12 +50,6 @@ pub struct Proxy {
     logged_at: Mutex<Option<Instant>>,
 }
 
-enum Failure {
-    Broken(legacy::Error),
-    Late,
-    Loop,
-}
-
 impl Proxy {
     /// `None` without `guard.upstream`.
     pub fn new(config: &Config, metrics: &Metrics) -> Result<Option<Self>> {
@@ -71,33 +59,11 @@ impl Proxy {
         else {
             return Ok(None);
         };
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        tcp.set_connect_timeout(Some(CONNECT_LIMIT));
-        #[expect(deprecated, reason = "the database, Redis and search clients use this provider too")]
-        let ring = rustls::crypto::ring::default_provider;
-        // The system's authorities can include the owner's own. A machine with none gets Mozilla's.
-        let tls = HttpsConnectorBuilder::new()
-            .with_provider_and_native_roots(ring())
-            .or_else(|_| HttpsConnectorBuilder::new().with_provider_and_webpki_roots(ring()))?;
-        let client = Client::builder(TokioExecutor::new())
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(IDLE_LIMIT)
-            .http1_max_buf_size(BUFFER_BYTES)
-            // Browsers accept these, so the site's owner has never had to notice them.
-            .http1_allow_spaces_after_header_name_in_responses(true)
-            .http1_allow_obsolete_multiline_headers_in_responses(true)
-            .http1_ignore_invalid_headers_in_responses(true)
-            .build(tls.https_or_http().enable_http1().wrap_connector(tcp));
+        let (scheme, host) = config.site.url.split_once("://").unwrap_or_default();
         Ok(Some(Self {
-            client,
-            upstream: upstream.parse().context("`guard.upstream` is not an address")?,
-            public_scheme: HeaderValue::from_static(if config.site.url.starts_with("https:") {
-                "https"
-            } else {
-                "http"
-            }),
+            connections: Connections::new(upstream.parse().context("`guard.upstream` is not an address")?)?,
+            public_host: host.try_into()?,
+            public_scheme: scheme.try_into()?,
             name: format!("facetgate-{:08x}", rand::random::<u32>()).try_into()?,
             patience: Duration::from_secs(guard.timeout_seconds),
             trusted: config.server.trusted_proxies.clone(),
@@ -135,7 +101,7 @@ impl Proxy {
         }
 
         let sent = if body.is_end_stream() { self.ask(head).await } else { Box::pin(self.upload(head, body)).await };
-        let mut response = sent.map_err(|failure| self.report(failure))?;
+        let (mut response, connection) = sent.map_err(|failure| self.report(failure))?;
         let switched =
             (response.status() == StatusCode::SWITCHING_PROTOCOLS).then(|| headers::upgrade_of(response.headers()));
         headers::remove_hop_by_hop(response.headers_mut());
@@ -146,17 +112,16 @@ impl Proxy {
         }
         // Or else a site that speaks HTTP/1.0 would close the visitor's connection too.
         *response.version_mut() = Version::HTTP_11;
-        Ok(response.map(|body| Body::new(Watched::new(Some(body), self.patience))))
+        Ok(response.map(|body| Body::new(Watched::new(Some(body), self.patience).holding(connection))))
     }
 
     /// Only the path and query are the visitor's to choose: a request goes to the upstream, whatever host it names.
     fn readdress(&self, head: &mut Parts, peer: &Peer) -> Result<(), StatusCode> {
-        let (asked, mut sent) = (std::mem::take(&mut head.uri).into_parts(), self.upstream.clone().into_parts());
-        if let Some(host) = asked.authority {
+        if let Some(host) = head.uri.authority() {
             head.headers.insert(header::HOST, host.as_str().try_into().map_err(|_| StatusCode::BAD_REQUEST)?);
+            head.uri = head.uri.path_and_query().cloned().map(Uri::from).unwrap_or_default();
         }
-        sent.path_and_query = asked.path_and_query.or_else(|| Some(PathAndQuery::from_static("/")));
-        head.uri = Uri::from_parts(sent).map_err(|_| StatusCode::BAD_REQUEST)?;
+        head.headers.entry(header::HOST).or_insert_with(|| self.public_host.clone());
         head.version = Version::HTTP_11;
         headers::remove_hop_by_hop(&mut head.headers);
         headers::describe_visitor(&mut head.headers, peer, &self.public_scheme);
@@ -164,27 +129,28 @@ impl Proxy {
     }
 
     /// The site may close an idle connection just as we use it, so a request that changes nothing is tried twice.
-    async fn ask(&self, head: Parts) -> Result<Response<Incoming>, Failure> {
-        let send = |head| self.client.request(Request::from_parts(head, Watched::new(None, self.patience)));
+    async fn ask(&self, head: Parts) -> Result<Answer, Failure> {
+        let send = |head| self.connections.send(Request::from_parts(head, Watched::new(None, self.patience)));
         let spare = head.method.is_safe().then(|| head.clone());
         let attempts = async {
             match (send(head).await, spare) {
-                (Err(error), Some(spare)) if !error.is_connect() => send(spare).await,
+                (Err(Failure::Broken(_)), Some(spare)) => Box::pin(send(spare)).await,
                 (outcome, _) => outcome,
             }
         };
-        timeout(self.patience, attempts).await.map_err(|_| Failure::Late)?.map_err(Failure::Broken)
+        timeout(self.patience, attempts).await.map_err(|_| Failure::Late)?
     }
 
-    async fn upload(&self, head: Parts, body: Incoming) -> Result<Response<Incoming>, Failure> {
+    async fn upload(&self, head: Parts, body: Incoming) -> Result<Answer, Failure> {
         // Later than the response's deadline, so that a stall is reported as one. This ends a body that outlives it.
         let mut body = Watched::new(Some(body), self.patience * 2);
-        let sent = body.progress().within(self.patience, self.client.request(Request::from_parts(head, body))).await;
-        sent.ok_or(Failure::Late)?.map_err(Failure::Broken)
+        let sent = body.progress().within(self.patience, self.connections.send(Request::from_parts(head, body))).await;
+        sent.ok_or(Failure::Late)?
     }
 
     fn report(&self, failure: Failure) -> StatusCode {
         let (count, status, cause) = match failure {
+            Failure::Unreachable(error) => (&self.failures, StatusCode::BAD_GATEWAY, error),
             Failure::Broken(error) => (&self.failures, StatusCode::BAD_GATEWAY, anyhow::Error::new(error)),
             Failure::Late => {
                 (&self.timeouts, StatusCode::GATEWAY_TIMEOUT, anyhow::anyhow!("`guard.timeout_seconds` passed"))
@@ -197,7 +163,7 @@ impl Proxy {
         let mut logged_at = self.logged_at.lock();
         if logged_at.is_none_or(|at| at.elapsed() >= LOG_INTERVAL) {
             *logged_at = Some(Instant::now());
-            tracing::warn!("no answer from `guard.upstream`, {}: {cause:#}", self.upstream);
+            tracing::warn!("no answer from `guard.upstream`, {}: {cause:#}", self.connections.upstream);
         }
         status
     }
