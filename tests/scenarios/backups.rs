@@ -188,6 +188,24 @@ async fn no_write_is_acknowledged_to_an_sqlite_file_that_has_been_replaced() {
     }
 }
 
+#[tokio::test]
+async fn nor_to_one_that_an_older_file_was_copied_over() {
+    let site = small::site();
+    std::fs::copy(site.path("facetgate.db"), site.path("copied.db")).unwrap();
+    let mut session = SqlSession::open(&site.sqlite_url()).await;
+    session.run(&format!("VACUUM INTO '{}'", site.path("vacuumed.db").display())).await;
+    let origin = site.serve().await;
+    session.run("VACUUM; PRAGMA wal_checkpoint").await;
+    origin.admin.put("/admin/items/after-a-vacuum", json!({})).await.ok();
+
+    for backup in ["copied.db", "vacuumed.db"] {
+        std::fs::copy(site.path(backup), site.path("facetgate.db")).unwrap();
+        let refusal = origin.admin.put("/admin/items/new", json!({})).await;
+        assert_eq!((refusal.status, origin.post("/api/count/views/a1").await.status), (503, 503));
+        assert!(refusal.text().contains("copy it again"), "{}", refusal.text());
+    }
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn counts_are_taken_while_an_import_holds_the_lock_and_outlive_a_crash() {
     let (on_sqlite, postgres) = (Site::new(small::CONFIG), Postgres::shared().await.database().await.url());

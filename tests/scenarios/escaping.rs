@@ -116,5 +116,5 @@ async fn a_script_url_is_refused() {
         }
     }
     site.import(&[json!({ "id": "a", "link": "javascript:alert(1)" })]).fails_with(&["records.jsonl", "link"]);
-    assert!(site.export().is_empty());
+    assert_eq!(origin.admin.get("/admin/items/a").await.status, 404);
 }

@@ -133,10 +133,10 @@ impl History {
                 whole["id"] = json!(id);
                 whole.to_string()
             });
-            match after.0.get_mut(&id) {
-                Some(item) if is_draft && item.state == State::Stored => item.state = State::Unlisted,
-                _ if is_draft => {}
-                _ => after.import_row(&id, &columns, &given, has_status || !is_table),
+            if is_draft {
+                after.0.entry(id.clone()).or_default().state = State::Unlisted;
+            } else {
+                after.import_row(&id, &columns, &given, has_status || !is_table);
             }
             ids.push(id);
         }

@@ -204,3 +204,80 @@ async fn a_dry_run_and_the_reading_of_a_file_need_no_write_lock() {
     assert!(site.import_file("id,price\na,1\n", &["--dry-run"]).ok().contains("1 changed"));
     site.import_file("id,price\na,1\na,2\n", &[]).fails_with(&["repeated"]);
 }
+
+#[test]
+fn a_price_list_publishes_no_draft_and_no_variant() {
+    let import =
+        "[import]\ncolumns = { title = 'name' }\nvariants.parent = 'of'\nonly = { status = 'live', shown = 'yes' }";
+    let site = Site::new(&format!("{CONFIG}{import}"));
+    let full =
+        "id,name,of,color,status,shown\na,Mug,,,live,yes\na1,,a,Red,live,yes\nb,Jug,,,draft,yes\nc,Pot,,,live,yes\n";
+    site.import_file(full, &[]).ok();
+    let published =
+        || Vec::from_iter(site.export().iter().filter_map(|record| record["id"].as_str().map(String::from)));
+
+    let report = site.import_file("id,price\na,1\na1,2\nb,3\n", &[]).ok();
+    assert!(report.contains("for want of a title column: a1"), "{report}");
+    site.import_file("id,name,shown\nb,Jug,yes\n", &[]).ok();
+    assert_eq!(published(), ["a", "c"]);
+
+    site.write("drafts.csv", "id,name,status\nc,Pot,draft\n");
+    site.write("prices.csv", "id,price\na,4\nc,5\n");
+    site.run(&["import", "drafts.csv", "prices.csv"]).ok();
+    assert_eq!(published(), ["a"]);
+
+    site.import_file("id,name,status,shown\nb,Jug,live,yes\n", &[]).ok();
+    assert_eq!(site.exported("b")["fields"]["price"], "3");
+}
+
+#[test]
+fn a_file_without_a_products_other_rows_keeps_what_they_gave() {
+    let import =
+        "[import]\nattributes.packed = ['more']\nvariants = { view = 'view', parts = ['parts'], children = 'kinds' }";
+    let site = Site::new(&format!("{CONFIG}{import}"));
+    let header = "id;view;title;more;parts;kinds\n";
+    site.import_file(&format!("{header}a;;Mug;size=L;;id=a1,color=Red\nset;;Set;;a=2;\n"), &[]).ok();
+    let before = site.export();
+    assert_eq!(site.exported("set")["facets"]["color"], json!(["Red"]));
+
+    site.import_file(&format!("{header}a;de;Becher;;;\n"), &[]).ok();
+    site.import_file(&format!("{header}set;;Set;;a=2;\nb;;Jug;color=Red;;\n"), &[]).ok();
+    site.import_file("id;more\na;size=L\nb;color=Red\n", &[]).ok();
+    assert_eq!(site.export()[..before.len()], before);
+}
+
+#[test]
+fn a_named_attribute_with_no_value_is_an_empty_cell() {
+    let site = Site::new(&format!("{CONFIG}[import]\nattributes = {{ names = 'name *', values = 'value *' }}"));
+    site.import_file("id,name 1,value 1\na,Color,Red\n", &[]).ok();
+    site.import_file("id,name 1,value 1\na,Color,\n", &[]).ok();
+    assert_eq!(site.exported("a")["facets"], Value::Null);
+}
+
+#[tokio::test]
+async fn a_key_is_the_same_under_another_spelling_or_first_language() {
+    let site = Site::new(&format!("{CONFIG}[import]\ncolumns = {{ title = 'name' }}"));
+    site.import_file("id,name,price,stock\na,Mug,4,2\n", &[]).ok();
+    let additions = json!({ "description": "By hand", "fields": { "note": "Ours" } });
+    site.serve().await.admin.patch("/admin/items/a", additions).await.ok();
+
+    site.import_file("id,title.de\na,Becher\n", &[]).ok();
+    site.import_file(r#"{"id": "a", "color": "Red", "Price": "9", "note": "", "stock": " "}"#, &[]).ok();
+    let site = site.set("site.languages", "['de', 'en']");
+    site.import_file("id,description\na,\n", &[]).ok();
+    let item = site.exported("a");
+    assert_eq!((&item["title"]["de"], &item["description"]), (&json!("Becher"), &json!("By hand")));
+    assert_eq!(item["fields"], json!({ "Price": "9", "note": "Ours" }));
+}
+
+#[test]
+fn a_table_of_labels_clears_aliases_and_neither_respells_a_value_nor_invents_a_facet() {
+    let site = weekly();
+    site.import_file("facet,value,aliases\ncolor,Red,scarlet\n", &[]).ok();
+    site.import_file("facet,value,label.fr,aliases\ncolor,RED,Rouge,\n", &[]).ok();
+    assert_eq!(
+        site.export()[0],
+        json!({ "facet": "color", "value": "Red", "slug": "red", "label": { "fr": "Rouge" } })
+    );
+    site.import_file("facet,value,label.fr\ncolour,Red,Rouge\n", &[]).fails_with(&["line 2", "no facet `colour`"]);
+}

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::catalog::model::{Edits, Object};
+use crate::catalog::read::comparable;
 use crate::decode::language_key;
 
 /// The parts of a record that have a key for each language.
@@ -50,6 +51,13 @@ impl<'a> Keys<'a> {
         self.0.contains_key(key)
     }
 
+    /// A field may be `Price` in one file and `price` in another.
+    pub fn has_in_any_spelling(&self, key: &str) -> bool {
+        let is_field = |key: &str| key.starts_with("fields.");
+        self.has(key)
+            || (is_field(key) && self.0.keys().any(|other| is_field(other) && comparable(other) == comparable(key)))
+    }
+
     /// The keys that were set, changed or cleared on the way to `after`.
     pub fn differences<'k>(&'k self, after: &'k Keys) -> impl Iterator<Item = &'k str> {
         let new = after.0.keys().filter(|key| !self.has(key));
@@ -91,6 +99,17 @@ impl Edits {
                 self.changed.insert(key.to_owned());
             } else if !after.has(key) {
                 self.added.remove(key);
+            }
+        }
+    }
+
+    /// A text with no language is in the first one, which may have been another when an editor added it.
+    pub fn follow_plain_texts(&mut self, record: &Object, fallback: &str) {
+        for part in TRANSLATED.into_iter().filter(|part| record.get(*part).is_some_and(|text| !text.is_object())) {
+            let marks = self.added.len();
+            self.added.retain(|key| key.split_once('.').is_none_or(|(of, _)| of != part));
+            if self.added.len() < marks {
+                self.added.insert(format!("{part}.{}", language_key(fallback)));
             }
         }
     }

@@ -35,7 +35,7 @@ pub fn entries(input: &Input, layout: Layout, config: &Config) -> Result<Entries
 }
 
 fn items(table: &Table, config: &Config) -> Result<RowReader> {
-    let (mut mapping, missing) = Mapping::for_header(config, &table.names)?;
+    let (mut mapping, mut covered) = Mapping::for_header(config, &table.names)?;
     let mut columns = Vec::new();
     for (name, written) in table.names.iter().zip(&table.written_names) {
         // Two columns of one name fill one list, but cannot both be the title.
@@ -47,9 +47,11 @@ fn items(table: &Table, config: &Config) -> Result<RowReader> {
         );
         columns.push(if column.is_mapped { column } else { mapping.column(name) });
     }
-    let mut covered = Columns::default();
     columns.iter().flat_map(|column| &column.roles).for_each(|role| mapping.cover(role, &mut covered));
-    covered.missing = missing;
+    let (variants, has) = (&config.import.variants, |role| columns.iter().any(|column| column.roles.contains(&role)));
+    if (variants.parent.is_some() && !has(Role::Parent)) || (variants.children.is_some() && !has(Role::Children)) {
+        covered.has_attributes = false;
+    }
     let covered = Arc::new(covered);
     Ok(Box::new(move |row| {
         let mut builder = ItemBuilder::default();
@@ -74,6 +76,9 @@ fn labels(keys: Vec<String>, config: &Config) -> Result<RowReader> {
     let mut covered = Columns::default();
     for (_, language) in columns.iter().filter(|(key, _)| key == "label") {
         covered.add(&format!("label.{}", language_key(language.as_ref().unwrap_or(&fallback))));
+    }
+    if columns.iter().any(|(key, _)| key == "aliases") {
+        covered.add("aliases");
     }
     let covered = Arc::new(covered);
     Ok(Box::new(move |row| {

@@ -128,7 +128,7 @@ impl ItemBuilder {
                 self.relations.names.extend(first.then(|| text.to_owned()));
             }
             Role::View => self.relations.is_view = true,
-            Role::Only(wanted) => self.listed = Some(self.listed != Some(false) && fold(text) == **wanted),
+            Role::Only { wanted, .. } => self.listed = Some(self.listed != Some(false) && fold(text) == **wanted),
         }
         Ok(())
     }
@@ -160,6 +160,14 @@ impl ItemBuilder {
 
     pub fn finish(mut self, mapping: &mut Mapping, line: u64) -> Result<Entry, Invalid> {
         let names = std::mem::take(&mut self.attribute_names);
+        // An attribute that is named and has no value is an empty cell of its facet.
+        for name in names.values() {
+            for role in &mapping.column(name).roles {
+                if let Role::Facet(facet) = role {
+                    self.item.facets.entry(facet.clone()).or_default();
+                }
+            }
+        }
         for (pair, column, text) in std::mem::take(&mut self.attribute_values) {
             let name =
                 names.get(&pair).ok_or_else(|| Invalid::new(&column.name, "the attribute has no name; give it one"))?;

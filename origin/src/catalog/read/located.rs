@@ -40,11 +40,15 @@ impl Located {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Columns {
     /// The keys that a row clears if it gives them no value.
-    keys: BTreeSet<String>,
+    pub(super) keys: BTreeSet<String>,
     /// Whether cells name further columns. Those are known only once the whole file is read.
     pub has_attributes: bool,
-    /// Whether `import.only` has a column here.
-    pub has_conditions: bool,
+    /// Those of `import.only` that are here.
+    pub conditions: BTreeSet<String>,
+    /// Whether the header lacks the title's configured column. Such a file updates items, and adds none.
+    pub lacks_title: bool,
+    /// Whether the row is a store view's. It does not speak for an item that exists.
+    pub is_view: bool,
     /// Those that the configuration names and the header lacks, each with the message that says so.
     pub missing: Vec<(String, String)>,
 }
@@ -57,9 +61,15 @@ impl Columns {
     pub fn covers(&self, key: &str) -> bool {
         self.keys.contains(&comparable(key))
     }
+
+    /// For a row whose item also has values from rows that the file lacks.
+    pub fn clearing_no_facet(&self) -> Self {
+        let keys = self.keys.iter().filter(|key| !key.starts_with("facets.")).cloned().collect();
+        Self { keys, has_attributes: false, ..self.clone() }
+    }
 }
 
 /// `Sale price` and `sale_price` are one column, and so one field.
-fn comparable(key: &str) -> String {
+pub fn comparable(key: &str) -> String {
     key.strip_prefix("fields.").map_or_else(|| key.to_owned(), |name| format!("fields.{}", name_key(name)))
 }

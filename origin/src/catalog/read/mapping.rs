@@ -34,7 +34,11 @@ pub enum Role {
     Children,
     Parts,
     View,
-    Only(String),
+    /// A condition of `import.only`.
+    Only {
+        column: String,
+        wanted: String,
+    },
 }
 
 #[derive(Debug)]
@@ -66,8 +70,8 @@ impl Mapping {
 
     /// A table may also use the record format's names in place of the configured ones.
     ///
-    /// Also returns the configured columns that the header lacks. Only the id's must be there.
-    pub fn for_header(config: &Config, names: &[String]) -> Result<(Self, Vec<(String, String)>)> {
+    /// Also returns which configured columns the header lacks. Only the id's must be there.
+    pub fn for_header(config: &Config, names: &[String]) -> Result<(Self, Columns)> {
         let keys: Vec<_> = names.iter().map(|name| name_key(name)).collect();
         let has = |name: &str| keys.contains(&name_key(name));
         let import = &config.import;
@@ -75,7 +79,7 @@ impl Mapping {
         let fields = import.columns.iter().map(|(field, column)| (&**field, &**column, "import.columns"));
         let facets = config.facets.iter().filter(|_| !import.attributes.is_used());
         let facets = facets.filter_map(|facet| Some((&*facet.name, facet.column.as_deref()?, "facet.column")));
-        let mut missing = Vec::new();
+        let mut lacking = Columns::default();
         for (own, column, setting) in [("id", id, "import.columns")].into_iter().chain(fields).chain(facets) {
             let stem = name_key(column);
             let is_translated = || keys.iter().any(|key| split_language(key).is_some_and(|(found, _)| found == stem));
@@ -88,13 +92,14 @@ impl Mapping {
                 if setting == "facet.column" { String::new() } else { format!(".{own}") },
             );
             ensure!(own != "id", message);
-            missing.push((column.to_owned(), message));
+            lacking.missing.push((column.to_owned(), message));
+            lacking.lacks_title |= own == "title";
         }
         let mapping = Self::build(
             config,
             |column, own| if !column.is_empty() && !has(column) && has(own) { own } else { column },
         );
-        Ok((mapping, missing))
+        Ok((mapping, lacking))
     }
 
     /// Adds to `columns` the key that a column in this role fills.
@@ -107,7 +112,7 @@ impl Mapping {
             Role::Facet(facet) => columns.add(&format!("facets.{facet}")),
             Role::Field(name) => columns.add(&format!("fields.{name}")),
             Role::AttributeValues(_) | Role::Packed | Role::Children => columns.has_attributes = true,
-            Role::Only(_) => columns.has_conditions = true,
+            Role::Only { column, .. } => drop(columns.conditions.insert(column.clone())),
             Role::AttributeName(_) | Role::Parent | Role::Key { .. } | Role::Parts | Role::View => {}
         }
     }
@@ -136,7 +141,9 @@ impl Mapping {
         }
         variants.parts.iter().for_each(|column| assign(column, Role::Parts));
         import.attributes.packed.iter().for_each(|column| assign(column, Role::Packed));
-        import.only.iter().for_each(|(column, text)| assign(column, Role::Only(fold(text.trim()).into_owned())));
+        for (column, text) in &import.only {
+            assign(column, Role::Only { column: column.clone(), wanted: fold(text.trim()).into_owned() });
+        }
         // A facet named `uses` or `views` takes the column away from the count of that name.
         for own in Import::FIELDS.into_iter().filter(|own| !import.columns.contains_key(*own)) {
             let roles = roles.entry(own.into()).or_default();
@@ -197,10 +204,14 @@ impl Mapping {
     /// `title.de` is a translation. So are `Title (de)` and `title_de`, where the site has that language.
     fn translation(&self, key: &str) -> Option<Role> {
         let (stem, tag) = split_language(key)?;
-        let own = self.roles.get(stem)?.iter().find_map(|role| match role {
+        let mapped = self.roles.get(stem).into_iter().flatten().find_map(|role| match role {
             Role::Own(own, None) if Import::TRANSLATED.contains(own) => Some(*own),
             _ => None,
-        })?;
+        });
+        // Where `name` fills the title, `title.de` still translates it.
+        let is_renamed = |own: &&str| self.import.columns.get(*own).is_some_and(|column| !column.is_empty());
+        let by_own_name = || Import::TRANSLATED.into_iter().filter(is_renamed).find(|own| *own == stem);
+        let own = mapped.or_else(|| by_own_name().filter(|_| key.contains('.')))?;
         let configured = self.languages.iter().find(|language| language_key(language) == tag).cloned();
         Some(Role::Own(own, Some(configured.or_else(|| key.contains('.').then_some(tag))?)))
     }

@@ -34,7 +34,7 @@ use entry::Entries;
 use input::FileFormat;
 pub use input::Input;
 use json::Objects;
-pub use located::{Columns, Located, Place};
+pub use located::{Columns, Located, Place, comparable};
 
 use crate::catalog::model::Record;
 use crate::config::{Config, Variants};

@@ -152,6 +152,7 @@ impl ObjectReader {
         may_split: bool,
     ) -> Result<(), Invalid> {
         match (role, json) {
+            (Role::Field(_), Value::String(text)) if trim(text).is_empty() => {}
             (Role::Field(name), _) => drop(builder.item.fields.insert(name.clone(), json.clone())),
             (Role::Own(own, None), Value::Object(translations)) if Import::TRANSLATED.contains(own) => {
                 for (tag, json) in translations {

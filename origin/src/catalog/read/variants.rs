@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::entry::{Entries, Entry};
 use super::input::Input;
+use super::located::Columns;
 use crate::catalog::model::{Item, Record};
 
 pub fn merged(entries: Entries, input: &Input) -> Result<Entries> {
@@ -21,6 +22,7 @@ pub fn merged(entries: Entries, input: &Input) -> Result<Entries> {
     for &(variant, parent) in &links {
         add_values(&mut entries, variant, parent);
     }
+    narrow_incomplete_rows(&mut entries);
     for (part, set) in parts(&entries) {
         add_values(&mut entries, part, set);
     }
@@ -83,6 +85,18 @@ fn variants(entries: &[Entry], input: &Input) -> Result<Links> {
     let mut seen = HashSet::new();
     links.retain(|link| seen.insert(*link));
     Ok(links)
+}
+
+/// A view without its product, or a set without its parts, must not clear what the absent rows gave.
+fn narrow_incomplete_rows(entries: &mut [Entry]) {
+    let ids = by_id(entries);
+    let lacks_parts = |entry: &Entry| !entry.relations.parts.iter().any(|id| ids.contains_key(id));
+    let is_incomplete =
+        |entry: &Entry| entry.relations.is_view || (!entry.relations.parts.is_empty() && lacks_parts(entry));
+    for index in Vec::from_iter((0..entries.len()).filter(|&index| is_incomplete(&entries[index]))) {
+        let Entry { columns, relations, .. } = &mut entries[index];
+        *columns = columns.take().map(|all| Columns { is_view: relations.is_view, ..all.clearing_no_facet() }.into());
+    }
 }
 
 fn parts(entries: &[Entry]) -> Links {

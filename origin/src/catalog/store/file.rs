@@ -1,8 +1,9 @@
-//! Noticing that an SQLite file has been deleted or replaced while it is open.
+//! Noticing that an SQLite file has been deleted, replaced or overwritten while it is open.
 //!
-//! SQLite would go on writing to the old file, and those writes would be gone after a restart.
+//! SQLite would go on writing as if it had the old file, and those writes would be gone after a restart.
 
-use std::os::unix::fs::MetadataExt;
+use std::fs::File;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -18,6 +19,29 @@ pub(super) struct OpenFile {
     pub identity: String,
     /// Keeps the old file within reach after another has taken its name.
     connection: Mutex<Option<AnyConnection>>,
+    /// Stays open until the connections are closed: closing it would release this process's locks on the file.
+    file: File,
+    highest: parking_lot::Mutex<Progress>,
+}
+
+/// Three fields of the file's header. In this order, nothing that goes through SQLite makes them fall.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Progress {
+    /// 2 with a write-ahead log. The output of `VACUUM INTO` has 1.
+    write_version: u8,
+    /// Rises with each migration, `VACUUM` or `.restore`. The output of `.backup` has 1.
+    schema_cookie: [u8; 4],
+    change_counter: [u8; 4],
+}
+
+impl Progress {
+    /// The lowest of all for a file with no header, as while a copy begins.
+    fn of(file: &File) -> Self {
+        let mut header = [0; 44];
+        let _ = file.read_at(&mut header, 0);
+        let field = |at: usize| std::array::from_fn(|byte| header[at + byte]);
+        Self { write_version: header[18], schema_cookie: field(40), change_counter: field(24) }
+    }
 }
 
 impl OpenFile {
@@ -29,6 +53,8 @@ impl OpenFile {
             inode: (metadata.dev(), metadata.ino()),
             identity: format!("{} {}", metadata.ino(), created.as_nanos()),
             connection: Mutex::new(Some(connection)),
+            file: File::open(path)?,
+            highest: Default::default(),
         })
     }
 
@@ -37,7 +63,7 @@ impl OpenFile {
         if let Some(connection) = &mut *self.connection.lock().await {
             sqlx::raw_sql("SELECT 1 FROM head").execute(connection).await?;
         }
-        Ok(())
+        self.check()
     }
 
     pub fn is_replaced(&self) -> bool {
@@ -46,6 +72,14 @@ impl OpenFile {
 
     pub fn check(&self) -> Result<()> {
         ensure!(!self.is_replaced(), "{} was deleted or replaced while it was open", self.path.display());
+        let mut highest = self.highest.lock();
+        let now = Progress::of(&self.file);
+        ensure!(
+            now >= *highest,
+            "another file was copied over {0} while it was open; stop the origin, delete {0}*, and copy it again",
+            self.path.display()
+        );
+        *highest = now;
         Ok(())
     }
 

@@ -76,10 +76,15 @@ impl Store {
         let sql = "SELECT current_database() || ' ' || current_schema(),
                    extract(epoch FROM pg_postmaster_start_time()) || ' ' || current_database() || ' ' || 'head'::regclass::oid";
         let (name, instance): (String, String) = sqlx::query_as(sql).fetch_one(session.connection()).await?;
-        // `localhost` is another server on another machine. Some hosts do not offer this function.
+        // One name may lead to another server on another network. Some hosts do not offer this function.
         let cluster = sqlx::query_scalar("SELECT system_identifier FROM pg_control_system()");
         let cluster: i64 = cluster.fetch_one(session.connection()).await.unwrap_or_default();
-        let (host, port) = (url.host_str().unwrap_or_default(), url.port().unwrap_or(5432));
+        // A physical copy has the same identifier, and on its own machine it is `localhost` too.
+        let host = match url.host_str().unwrap_or_default() {
+            "" | "localhost" | "127.0.0.1" | "[::1]" => gethostname::gethostname().display().to_string(),
+            other => other.to_owned(),
+        };
+        let port = url.port().unwrap_or(5432);
         Ok(Location { address: format!("{host}:{port} {cluster} {name}"), instance })
     }
 

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::listings::{FEW_ITEMS, Listings};
+use super::report::Examples;
 use super::staged::{Staged, StagedItem};
 use super::update::Update;
 use super::{ImportOptions, Report, counted_twice};
 use crate::catalog::changes::edit::{Edit, NextItem, Prior, check_size, edits_of};
 use crate::catalog::changes::labels::editable;
-use crate::catalog::model::{Edits, Item, Label, Object, Record, Removal, Value};
+use crate::catalog::model::{Counts, Edits, Item, Label, Object, Record, Removal, Value};
 use crate::catalog::read::{Columns, Located};
 use crate::catalog::store::{ItemRow, RemovedRow};
 use crate::catalog::{Change, ChangeError};
@@ -31,6 +32,8 @@ struct ImportRun<'a> {
     raises_counts: bool,
     /// By [`StagedItem::columns`]: whether any row with those columns is of an item that exists.
     updates_items: Vec<bool>,
+    /// The rows that name no item, in files that can add none.
+    untitled: Examples,
 }
 
 impl Change for ImportChange {
@@ -39,8 +42,8 @@ impl Change for ImportChange {
     async fn stage(self, edit: &mut Edit) -> Result<Report, ChangeError> {
         let Self { staged, options, unflushed } = self;
         let updates_items = vec![false; staged.columns.len()];
-        let (report, listings) = Default::default();
-        let mut run = ImportRun { edit, staged, report, listings, raises_counts: false, updates_items };
+        let (report, listings, untitled) = Default::default();
+        let mut run = ImportRun { edit, staged, report, listings, raises_counts: false, updates_items, untitled };
         let may_remove = options.replace || !run.staged.unlisted.is_empty();
         let before = if may_remove { run.edit.writer.count_items().await? } else { 0 };
 
@@ -52,6 +55,7 @@ impl Change for ImportChange {
         } else {
             run.remove_unlisted().await?
         }
+        run.remember_unlisted().await?;
 
         let ImportRun { edit, mut report, listings, raises_counts, .. } = run;
         if let Some(error) = unflushed.filter(|_| raises_counts) {
@@ -89,10 +93,21 @@ impl ImportRun<'_> {
         for Located { record, place, columns, .. } in std::mem::take(&mut self.staged.labels) {
             let Record::Label(label) = record else { continue };
             let mut label = *label;
+            // An export gives every slug. It may have the values of a facet that is no longer configured.
+            let is_by_hand = label.slug.is_none();
+            if is_by_hand {
+                self.edit.check_facet(&label.facet, "facet").map_err(|invalid| refused(&place, invalid))?;
+            }
             let (id, before) = self.edit.draft.value_of(&label);
             let mut edits = std::mem::take(&mut label.edits);
             if !before.slug.is_empty() || before.label.is_some() {
                 let covers = |key: &str| columns.as_ref().is_some_and(|columns| columns.covers(key));
+                if is_by_hand {
+                    label.value.clone_from(&before.text);
+                }
+                if covers("aliases") && !before.edits.added.contains("aliases") {
+                    label.aliases.get_or_insert_default();
+                }
                 // As it will be stored, since former slugs stay among the aliases whatever the record lists.
                 let mut incoming = editable(&self.edit.draft.labelled(&before, label.clone()).to_label());
                 let given = editable(&label);
@@ -117,7 +132,7 @@ impl ImportRun<'_> {
         for (facet, place) in &self.staged.facets {
             self.edit.check_facet(facet, "facets").map_err(|invalid| refused(place, invalid))?;
         }
-        let mut batches = self.staged.take_items()?;
+        let (mut batches, conditions) = (self.staged.take_items()?, self.edit.config.import.only.len());
         while let Some(mut batch) = batches.next()? {
             batch.retain(|item| item.removal().is_none() || !self.staged.ids.contains_key(item.id.as_str()));
             let priors = self.edit.priors(&Vec::from_iter(batch.iter().map(|item| item.id.as_str()))).await?;
@@ -135,7 +150,26 @@ impl ImportRun<'_> {
                     continue;
                 }
                 let columns = item.columns.map(|number| &self.staged.columns[number].0);
-                let says_listed = columns.is_none_or(|columns| columns.has_conditions);
+                let says_listed = columns.is_none_or(|columns| columns.conditions.len() == conditions);
+                let (lacks_title, is_view) = columns.map_or((false, false), |all| (all.lacks_title, all.is_view));
+                if says_listed {
+                    self.staged.unlisted.remove(&item.id);
+                } else if self.staged.unlisted.contains(&item.id) {
+                    self.staged.ids.remove(item.id.as_str());
+                    continue;
+                }
+                let is_known = !matches!(prior, Prior::Nothing);
+                if let Some(number) = item.columns {
+                    self.updates_items[number] |= is_known;
+                }
+                if lacks_title && !is_known {
+                    self.untitled.add(|| item.id);
+                    continue;
+                }
+                if is_view && is_known {
+                    self.report.unchanged += 1;
+                    continue;
+                }
                 let next = self.next_item(item, &prior)?;
                 match prior {
                     Prior::Removed(RemovedRow { removal, .. }) if removal.unlisted && !says_listed => {
@@ -157,9 +191,6 @@ impl ImportRun<'_> {
 
     fn next_item(&mut self, item: StagedItem, prior: &Prior) -> Result<NextItem, ChangeError> {
         let counts = item.counts.at_least(prior.counts());
-        if let Some(number) = item.columns {
-            self.updates_items[number] |= !matches!(prior, Prior::Nothing);
-        }
         let StagedItem { id, record, facets, edits, .. } = match prior {
             Prior::Nothing => item,
             Prior::Stored(row) if row.record == item.record && row.edits.as_ref() == Some(&item.edits) => {
@@ -237,6 +268,9 @@ impl ImportRun<'_> {
             let names = Vec::from_iter(columns.missing.iter().map(|(name, _)| name.as_str())).join(", ");
             self.report.notes.push(format!("{}: has no column for {names}, which stay as they are.", place.file));
         }
+        if self.untitled.count > 0 {
+            self.report.notes.push(format!("Not added, for want of a title column: {}", self.untitled));
+        }
         let unfilled = self.edit.config.facets.iter().filter(|facet| !self.staged.facets.contains_key(&facet.name));
         let unfilled = Vec::from_iter(unfilled.map(|facet| facet.name.as_str())).join(", ");
         if !unfilled.is_empty() && self.report.added > self.report.returned {
@@ -264,6 +298,32 @@ impl ImportRun<'_> {
             let mut rows = self.edit.writer.items_by_id(&Vec::from_iter(batch.iter().map(String::as_str))).await?;
             rows.sort_unstable_by_key(|row| row.slot);
             self.remove(rows).await?;
+        }
+        Ok(())
+    }
+
+    /// Marks the rows that fail `import.only` and were not on the site, so that a price list does not publish them.
+    async fn remember_unlisted(&mut self) -> anyhow::Result<()> {
+        let ids =
+            Vec::from_iter(self.staged.unlisted.iter().map(String::as_str).filter(|id| Item::check_id(id).is_ok()));
+        let removal = Removal { at: self.edit.writer.now, unlisted: true };
+        for batch in ids.chunks(BATCH) {
+            let priors = self.edit.priors(batch).await?;
+            let marked = batch.iter().zip(priors).filter_map(|(&id, prior)| match prior {
+                Prior::Nothing => {
+                    let record = Item { id: id.to_owned(), ..Item::default() }.to_record();
+                    Some(RemovedRow {
+                        id: id.to_owned(),
+                        record,
+                        edits: String::new(),
+                        counts: Counts::default(),
+                        removal,
+                    })
+                }
+                Prior::Removed(row) if !row.removal.unlisted => Some(RemovedRow { removal, ..row }),
+                _ => None,
+            });
+            self.edit.writer.put_removed(&Vec::from_iter(marked)).await?;
         }
         Ok(())
     }

@@ -21,9 +21,9 @@ const NO_ROOM: &str = "cannot keep the records in the temporary folder; set TMPD
 
 pub struct Staged {
     pub(super) labels: Vec<Located>,
-    /// Of the items.
+    /// Where each item stands.
     pub(super) ids: HashMap<Box<str>, Place>,
-    /// Of the rows that fail `import.only`.
+    /// The ids of the rows that fail `import.only`.
     pub(super) unlisted: HashSet<String>,
     /// Each facet that an item names, and where it first does.
     pub(super) facets: BTreeMap<String, Place>,
@@ -103,7 +103,6 @@ impl Staged {
             staged.add(located).with_context(|| place.to_string())?;
         }
         staged.items.flush().context(NO_ROOM)?;
-        staged.unlisted.retain(|id| !staged.ids.contains_key(id.as_str()));
         Ok(staged)
     }
 
@@ -119,13 +118,13 @@ impl Staged {
             }
             Record::Item(item) if is_unlisted => drop(self.unlisted.insert(item.id)),
             Record::Item(item) => {
+                let columns = columns.map(|columns| self.number_of(columns, &item, &place));
                 let item = item.validated()?;
                 for facet in item.facet_names() {
                     if !self.facets.contains_key(facet) {
                         self.facets.insert(facet.to_owned(), place.clone());
                     }
                 }
-                let columns = columns.map(|columns| self.number_of(columns, &item, &place));
                 match self.ids.entry(item.id.as_str().into()) {
                     Entry::Vacant(entry) => drop(entry.insert(place)),
                     Entry::Occupied(first) => bail!(

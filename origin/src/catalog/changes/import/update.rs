@@ -19,17 +19,19 @@ impl<C: Fn(&str) -> bool> Update<'_, C> {
     /// The new record, and the edits that outlast the import. `name` is how the report names the record.
     pub fn apply(self, name: &str, stored: &Object, mut edits: Edits, report: &mut Report) -> (Object, Edits) {
         let is_neutral = |key: &str| self.neutral.iter().any(|neutral| neutral == key);
-        let stays = |key: &str| !is_neutral(key) && (edits.added.contains(key) || !(self.covers)(key));
+        let [old, given] = [stored, self.incoming].map(|record| Keys::of(record, self.fallback));
+        edits.follow_plain_texts(stored, self.fallback);
+        let is_given = |key: &str| given.has_in_any_spelling(key) || is_neutral(key);
+        let stays = |key: &str| !is_given(key) && (edits.added.contains(key) || !(self.covers)(key));
         let after = merged(stored, self.incoming, stays, self.fallback);
 
-        let [old, given, new] = [stored, self.incoming, &after].map(|record| Keys::of(record, self.fallback));
+        let new = Keys::of(&after, self.fallback);
         for key in old.differences(&new) {
             report.note_change(key);
             if edits.contains(key) {
                 report.overwritten.add(|| format!("{key} of {name}"));
             }
         }
-        let is_given = |key: &str| given.has(key) || is_neutral(key);
         edits.added.retain(|key| !is_given(key));
         edits.changed.retain(|key| !is_given(key) && !(self.covers)(key));
         edits.added.extend(self.edits.added.into_iter().filter(|key| new.has(key)));
