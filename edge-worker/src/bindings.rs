@@ -11,7 +11,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Request, Response, WorkerGlobalScope};
 use worker::js_sys::{self, Promise, Uint8Array};
 use worker::wasm_bindgen_futures::{JsFuture, future_to_promise};
-use worker::worker_sys::{Context, Fetcher};
+use worker::worker_sys::{Context, Fetcher, RateLimiter};
 use worker::{Delay, Env};
 
 pub type Result<T> = std::result::Result<T, JsValue>;
@@ -138,8 +138,16 @@ impl Exchange {
 
     /// Counts one request under `key`, and says whether that is over the limit. An absent or failing limiter allows all.
     pub async fn exceeds_limit(&self, binding: &str, key: String) -> bool {
-        let Ok(limiter) = self.env.rate_limiter(binding) else { return false };
-        limiter.limit(key).await.is_ok_and(|outcome| !outcome.success)
+        let limiter = js_sys::Reflect::get(&self.env, &binding.into()).ok().filter(JsValue::is_object);
+        let Some(limiter) = limiter else { return false };
+        // Not through `worker::RateLimiter`, whose serde errors bring float formatting into the build.
+        let success = async {
+            let options = js_sys::Object::new();
+            js_sys::Reflect::set(&options, &"key".into(), &key.into())?;
+            let outcome = settled(limiter.unchecked_into::<RateLimiter>().limit(options)?).await?;
+            js_sys::Reflect::get(&outcome, &"success".into())
+        };
+        success.await.is_ok_and(|success| success.as_bool() == Some(false))
     }
 }
 

@@ -115,7 +115,11 @@ fn read_fragments(text: &str, filters: &mut GuardedFilters<impl FnMut(Note)>) ->
     let mut found = None;
     for fragment in split_unescaped(text, '/') {
         let labels: Vec<&str> = split_unescaped(fragment, '-').collect();
-        let is_number = |text: &str| text.parse::<f64>().is_ok();
+        // Not the float parser, whose tables would add 13 KB to the Worker.
+        let is_number = |text: &str| {
+            let digits = text.strip_prefix(['-', '+']).unwrap_or(text).replacen('.', "", 1);
+            !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+        };
         match labels[..] {
             // `Price-€-10-20` or `Weight-kg-0-2`
             [name, unit, from, to] if !is_number(unit) && is_number(from) && is_number(to) => {
