@@ -83,7 +83,7 @@ fn only_complete_facets_make_a_url_unknown_or_empty() {
     .ok();
     let cases = [
         ("challenge", navy),
-        ("empty", "/shop?filter_color=blue-2&filter_size=s"),
+        ("empty", "/shop?filter_color=navy&filter_size=m"),
         ("unknown", translated),
         ("pass", "/shop?filter_size=0"),
     ];

@@ -150,9 +150,10 @@ impl<'a, N: FnMut(Note)> GuardedFilters<'a, N> {
             (None, Some(decoded)) => (&**decoded, find(decoded)),
             (meant, _) => (text, meant),
         };
-        // Sites number colliding slugs (`c`, `c-2`) in an order that may differ from ours.
+        // Sites number colliding slugs (`c`, `c-2`) in an order that may differ from ours, so all of them are chosen.
         let numbered = text.rsplit_once('-').filter(|(_, number)| number.parse::<u8>().is_ok());
-        let has_namesakes = numbered.and_then(|(stem, _)| find(stem)).is_some_and(|meant| meant.values().len() > 1);
+        let namesakes = numbered.and_then(|(stem, _)| find(stem)).filter(|meant| meant.values().len() > 1);
+        self.choices.extend(namesakes.into_iter().flat_map(SpelledValues::values).map(|value| Choice { facet, value }));
 
         let is_complete = self.guard.facets[facet].complete;
         let is_certain = match meant {
@@ -161,7 +162,7 @@ impl<'a, N: FnMut(Note)> GuardedFilters<'a, N> {
             None => is_complete && !self.is_abridged(facet),
         };
         // A sign may negate the value, and invalid UTF-8 may be another encoding.
-        if !is_certain || has_namesakes || text.starts_with(['!', '-']) || text.contains(char::REPLACEMENT_CHARACTER) {
+        if !is_certain || text.starts_with(['!', '-']) || text.contains(char::REPLACEMENT_CHARACTER) {
             self.open |= 1 << facet;
         }
         let counted = match meant {
