@@ -47,7 +47,7 @@ pub(super) struct GuardedFilters<'a, N> {
 
 impl<'a, N: FnMut(Note)> GuardedFilters<'a, N> {
     pub fn new(guard: &'a Guard, names: &'a Names, note: N) -> Option<Self> {
-        let (values, settings, written, choices, key) = Default::default();
+        let (values, (settings, written, choices, key)) = (Vec::with_capacity(16), Default::default());
         Some(Self {
             guard,
             names,

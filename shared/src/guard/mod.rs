@@ -12,7 +12,7 @@ mod segments;
 mod tests;
 
 use filters::GuardedFilters;
-use parameter::for_each_parameter;
+use parameter::{Parameter, for_each_parameter};
 use path::SitePath;
 
 use crate::dialect::{DIALECTS, Dialect, PageKind, Scope};
@@ -78,7 +78,7 @@ pub fn inspect(dictionary: &impl Dictionary, guard: &Guard, target: &str, note: 
     }
     let is_listing = (below.is_some() || has_entrance) && views.of_listings().next().is_some();
     for_each_parameter(query, |parameter| {
-        if views.actions().chain(reading.actions.iter().map(String::as_str)).any(|action| parameter.is(action)) {
+        if views.acts(parameter) || reading.actions.iter().any(|action| parameter.is(action)) {
             acts = true;
         } else if is_listing {
             query::read(guard, views.of_listings(), parameter, &mut filters);
@@ -149,8 +149,8 @@ impl PageViews {
         self.all().filter(move |(_, kind)| lists(*kind)).map(|(dialect, _)| dialect)
     }
 
-    fn actions<'a>(&self) -> impl Iterator<Item = &'a str> {
-        let dialects = self.all().filter(|(_, kind)| *kind != PageKind::Service);
-        dialects.flat_map(|(dialect, _)| dialect.actions.iter().copied())
+    fn acts(&self, parameter: Parameter) -> bool {
+        let mut dialects = self.all().filter(|(_, kind)| *kind != PageKind::Service);
+        dialects.any(|(dialect, _)| dialect.actions.iter().any(|action| parameter.is(action)))
     }
 }

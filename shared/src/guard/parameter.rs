@@ -23,14 +23,17 @@ impl<'a> Parameter<'a> {
     }
 
     /// `pattern` is `name` or `name=value`.
-    #[inline]
+    #[inline(always)]
     pub fn is(&self, pattern: &str) -> bool {
-        // Most patterns differ in their first letter.
-        let differs = |(wanted, found): (u8, u8)| wanted.is_ascii_alphabetic() && !wanted.eq_ignore_ascii_case(&found);
-        if pattern.bytes().next().zip(self.name.bytes().next()).is_some_and(differs) {
-            return false;
+        // Most patterns differ in their first letter, and that test is worth inlining.
+        match (pattern.as_bytes(), self.name.as_bytes()) {
+            ([wanted @ b'a'..=b'z', ..], [found, ..]) if *wanted != found.to_ascii_lowercase() => false,
+            _ => self.fits(pattern),
         }
-        match pattern.split_once('=') {
+    }
+
+    fn fits(&self, pattern: &str) -> bool {
+        match split_at_byte(pattern, b'=') {
             Some((name, value)) => matches_name(name, self.name) && matches_name(value, &self.value()),
             None => matches_name(pattern, self.name),
         }
@@ -66,10 +69,16 @@ pub(super) fn for_each_parameter(query: &str, mut each: impl FnMut(Parameter)) {
 
 fn read(text: &str, is_plain: bool, each: &mut impl FnMut(Parameter)) {
     let (raw_name, raw_value) = split_at_byte(text, b'=').unwrap_or((text, ""));
+    if raw_name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return each(Parameter { name: raw_name, brackets: "", raw_value, is_plain });
+    }
     let written = decode(raw_name);
     // PHP drops leading spaces and ends a name at a NUL, and Rack drops leading brackets. `amp;` is left by crawlers
     // that do not decode HTML: no site honours it, but links carry it along, and so it would make ever more URLs.
-    let whole = written.trim_start_matches([' ', '+', '[', ']']).trim_start_matches("amp;");
+    let mut whole = written.trim_start_matches([' ', '+', '[', ']']);
+    while let Some(rest) = whole.strip_prefix("amp;") {
+        whole = rest;
+    }
     let whole = split_at_byte(whole, 0).map_or(whole, |(start, _)| start);
     let opening = whole.bytes().position(|byte| byte == b'[').filter(|&at| whole[at..].contains(']'));
     let (name, brackets) = whole.split_at(opening.unwrap_or(whole.len()));

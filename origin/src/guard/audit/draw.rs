@@ -21,6 +21,9 @@ impl<T, const SIZE: usize> Draw<T, SIZE> {
     /// What is kept for `url`, if it is in the draw so far.
     pub fn offer(&mut self, url: &str, make: impl FnOnce() -> T) -> Option<&mut T> {
         let hash = Some(xxh3_64(url.as_bytes())).filter(|hash| *hash <= self.highest)?;
+        if self.by_hash.len() < SIZE {
+            return Some(self.by_hash.entry(hash).or_insert_with(make));
+        }
         self.by_hash.entry(hash).or_insert_with(make);
         if self.by_hash.len() > SIZE {
             self.highest = self.by_hash.pop_last()?.0 - 1;
