@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::route::Lexicon;
 use facetgate_shared::verdict::judge;
 use futures_util::future::OptionFuture;
 use tokio::task::JoinSet;
@@ -17,7 +18,7 @@ use crate::backends::{Cause, Unavailable};
 use crate::catalog::counters::Counters;
 use crate::catalog::model::Label;
 use crate::catalog::store::{IfMissing, Store};
-use crate::catalog::{Actor, Catalog, Change, ChangeError, LabelAddress, Versioned};
+use crate::catalog::{Actor, AdoptKinds, Catalog, Change, ChangeError, LabelAddress, Versioned};
 use crate::config::Config;
 use crate::index::follow::{Follower, IndexLease, POLL_INTERVAL, TextSearch};
 use crate::search::Search;
@@ -93,12 +94,16 @@ impl App {
         tokio::task::spawn_blocking(move || _ = snapshot.values.labels());
         // An import may hold the write lock for minutes; `keep_rules` then finishes this.
         let asserted = matches!(timeout(PATIENCE, self.follower.assert_rules()).await, Ok(Ok(())));
+        if asserted {
+            self.adopt_kinds().await.context("cannot give the stored values the configured kinds")?;
+        }
         self.catch_up().await.context("cannot load the catalog")?;
 
         let mut tasks = JoinSet::new();
-        let [following, ruling, watching, probing, leading, flushing] = std::array::from_fn(|_| self.clone());
+        let [following, ruling, adopting, watching, probing, leading, flushing] = std::array::from_fn(|_| self.clone());
         tasks.spawn(async move { following.keep_following().await });
         tasks.spawn(async move { ruling.follower.keep_rules(asserted).await });
+        tasks.spawn(async move { adopting.keep_kinds().await });
         tasks.spawn(async move { watching.site.admission.watch().await });
         tasks.spawn(async move { probing.watch_backends().await });
         if self.leader.is_some() {
@@ -128,6 +133,25 @@ impl App {
             match self.catch_up().await {
                 Ok(()) => backend.succeeded(),
                 Err(error) => _ = backend.failed(Cause::Error, &format!("cannot follow the change log: {error:#}")),
+            }
+        }
+    }
+
+    async fn adopt_kinds(&self) -> Result<(), ChangeError> {
+        let values = self.follower.snapshot().values.clone();
+        if values.vocabulary.needs_adoption(&values.names.rules().facets) {
+            self.catalog.apply(Actor::Restore, AdoptKinds).await?;
+        }
+        Ok(())
+    }
+
+    /// A command may run with another configuration. The kinds that count are those of the site that is being served.
+    async fn keep_kinds(&self) {
+        loop {
+            tokio::time::sleep(PATIENCE).await;
+            if !self.follower.view().superseded {
+                // The follower's own polls report a database that fails.
+                let _ = self.adopt_kinds().await;
             }
         }
     }

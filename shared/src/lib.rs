@@ -5,6 +5,7 @@
 //! A module imports only those declared above it.
 
 pub mod dialect;
+pub mod number;
 pub mod protocol;
 pub mod rules;
 pub mod slug;

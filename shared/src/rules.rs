@@ -1,7 +1,6 @@
 //! The settings that decide which URLs a site has. They travel to the edge inside the dictionary.
 
 mod challenge;
-pub(crate) mod sections;
 
 use std::borrow::Cow;
 
@@ -11,12 +10,16 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::dialect::Reading;
+use crate::number::Number;
 
 /// The longest path and query, in bytes.
 pub const MAX_URL_BYTES: usize = 8 * 1024;
 /// The longest search text, in characters.
 pub const MAX_QUERY_CHARS: usize = 200;
 pub const MAX_FACETS: usize = 64;
+pub const MAX_SORTS: usize = 16;
+/// Values on one page of a facet's A to Z list.
+pub const A_TO_Z_PAGE: u64 = 500;
 
 /// Whose pages a site has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,6 +38,8 @@ pub struct Rules {
     pub languages: Vec<String>,
     /// In URL order.
     pub facets: Vec<FacetRule>,
+    /// The names of the site's own sorts.
+    pub sorts: Vec<String>,
     pub page_size: u32,
     /// The most values in one URL.
     pub max_filters: usize,
@@ -49,11 +54,10 @@ pub struct Rules {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "StoredGuard", into = "StoredGuard")]
 pub struct Guard {
-    /// What the site's URLs mean. It travels in a section of its own.
+    /// What the site's URLs mean.
     pub reading: Reading,
-    /// Who gets through whatever the verdict. It has a section too.
+    /// Who gets through whatever the verdict.
     pub challenge: ChallengeRules,
     /// `false` in shadow mode, which reports verdicts and lets every request through.
     pub enforce: bool,
@@ -61,37 +65,6 @@ pub struct Guard {
     pub max_age_seconds: i64,
     /// One for each of [`Rules::facets`].
     pub facets: Vec<GuardedFacet>,
-}
-
-/// A guard as format 1 has it, ahead of the sections.
-#[derive(Serialize, Deserialize)]
-struct StoredGuard {
-    /// A position in [`STORED_DIALECTS`].
-    dialect: usize,
-    paths: Vec<String>,
-    enforce: bool,
-    max_age_seconds: i64,
-    /// No longer read.
-    ids: bool,
-    facets: Vec<GuardedFacet>,
-}
-
-const STORED_DIALECTS: [&str; 4] = ["woocommerce", "drupal", "blacklight", "query"];
-
-impl From<StoredGuard> for Guard {
-    fn from(StoredGuard { dialect, paths, enforce, max_age_seconds, facets, .. }: StoredGuard) -> Self {
-        let dialects = STORED_DIALECTS.get(dialect).map(|name| name.to_string()).into_iter().collect();
-        let reading = Reading { dialects, paths, ..Reading::default() };
-        Self { reading, challenge: ChallengeRules::default(), enforce, max_age_seconds, facets }
-    }
-}
-
-impl From<Guard> for StoredGuard {
-    /// A Worker that reads no sections cannot tell a person from a crawler, and would answer 404 for real pages.
-    /// It is given no paths, so it passes everything.
-    fn from(Guard { enforce, max_age_seconds, facets, .. }: Guard) -> Self {
-        Self { dialect: 0, paths: Vec::new(), enforce, max_age_seconds, ids: false, facets }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,11 +82,59 @@ pub struct FacetRule {
     pub index: bool,
     /// The most values that can be chosen at once.
     pub max_values: usize,
+    pub kind: FacetKind,
+    /// Whether the facet has pages that list its values.
+    pub a_to_z: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FacetKind {
+    #[default]
+    List,
+    /// A value is a node. Its slug is its whole path, and it has the items of the nodes below it.
+    Tree,
+    /// A range of numbers. The facet has no values.
+    Numbers,
+    /// A range of dates. The facet has no values.
+    Dates,
+}
+
+impl FacetKind {
+    pub fn is_range(self) -> bool {
+        matches!(self, Self::Numbers | Self::Dates)
+    }
+
+    /// Reads one end of a range as URLs and records write it.
+    pub fn parse(self, text: &str) -> Option<Number> {
+        if self == Self::Dates { Number::parse_date(text) } else { Number::parse(text) }
+    }
+
+    /// The one spelling that URLs use.
+    pub fn print(self, number: Number) -> String {
+        if self != Self::Dates {
+            return number.to_string();
+        }
+        let (year, month, day) = number.date();
+        format!("{year:04}-{month:02}-{day:02}")
+    }
+}
+
+impl FacetRule {
+    /// A list of values, with the default settings.
+    pub fn list(name: &str) -> Self {
+        Self { name: name.into(), index: true, max_values: 3, kind: FacetKind::List, a_to_z: false }
+    }
 }
 
 impl Rules {
     pub fn mode(&self) -> Mode {
         if self.guard.is_some() { Mode::Guard } else { Mode::Serve }
+    }
+
+    /// A bit for each range facet.
+    pub fn range_facets(&self) -> u64 {
+        self.facets.iter().rev().fold(0, |facets, rule| facets << 1 | u64::from(rule.kind.is_range()))
     }
 
     /// A listing has a first page even with no items.
@@ -124,13 +145,13 @@ impl Rules {
     /// Checks what `judge` assumes. A valid configuration always passes, but a file could hold anything.
     pub(crate) fn is_consistent(&self) -> bool {
         let guards_each_facet = self.guard.as_ref().is_none_or(|guard| guard.facets.len() == self.facets.len());
-        !self.languages.is_empty() && self.page_size > 0 && self.facets.len() <= MAX_FACETS && guards_each_facet
+        let is_within_limits = self.facets.len() <= MAX_FACETS && self.sorts.len() <= MAX_SORTS;
+        !self.languages.is_empty() && self.page_size > 0 && is_within_limits && guards_each_facet
     }
 
     /// The same on every machine that has the same rules.
-    pub fn fingerprint(&self) -> u64 {
-        let front = postcard::to_allocvec(self).expect("postcard can write every field of the rules");
-        xxhash_rust::xxh3::xxh3_64(&[front, sections::write(self)].concat())
+    pub fn digest(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(&postcard::to_allocvec(self).expect("postcard can write every field of the rules"))
     }
 
     /// Whether requests for `path` are another application's to answer.

@@ -16,6 +16,28 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// `text` without what makes two texts differ while they look the same: runs and odd kinds of spaces, invisible
+/// characters, and full-width or half-width forms.
+pub fn plain_text(text: &str) -> Cow<'_, str> {
+    let text = text.trim();
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.contains("  ") {
+        return Cow::Borrowed(text);
+    }
+    let mut plain = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}' => {}
+            '\u{61c}' | '\u{180e}' | '\u{2060}'..='\u{2069}' => {}
+            // Elsewhere the joiners shape Persian and Indic words, and emoji.
+            '\u{200c}' | '\u{200d}' if plain.chars().next_back().is_none_or(|last| last < '\u{590}') => {}
+            '\u{ff01}'..='\u{ffee}' => plain.extend(std::iter::once(c).nfkc()),
+            _ if !c.is_whitespace() => plain.push(c),
+            _ => plain.push_str(if plain.ends_with(' ') { "" } else { " " }),
+        }
+    }
+    Cow::Owned(plain.trim().nfc().collect())
+}
+
 /// The folded letters, marks and digits of `text`, with one `-` for each inner run of anything else.
 ///
 /// The result may be empty, and different texts may share it.
@@ -72,6 +94,19 @@ mod tests {
         ] {
             assert_eq!(slugify(text), slug);
         }
+    }
+
+    #[test]
+    fn texts_that_look_the_same_are_one_plain_text() {
+        for text in
+            [" Navy \u{a0}blue\u{200b}", "Na\u{ad}vy\nblue", "Ｎａｖｙ\u{3000}ｂｌｕｅ", "Navy\u{200d} \u{feff} blue"]
+        {
+            assert_eq!(plain_text(text), "Navy blue");
+        }
+        assert_eq!(plain_text("ｶﾞﾗｽ"), "ガラス");
+        ["m²", "می\u{200c}رود", "👨\u{200d}👧", "น้ำเงิน"]
+            .into_iter()
+            .for_each(|text| assert_eq!(plain_text(text), text));
     }
 
     #[test]

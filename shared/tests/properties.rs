@@ -49,19 +49,15 @@ impl Dictionary for Indexed {
 }
 
 impl Indexed {
-    fn file(&self, notice: Notice, budget: usize) -> Vec<u8> {
-        Contents { dictionary: self, fingerprint: 7, notices: &[Notice::default(), notice] }
+    fn file(&self, budget: usize) -> Vec<u8> {
+        Contents { dictionary: self, digest: 7, notices: &[Notice::default(), Notice::default()] }
             .encode(self.catalog.items.keys().map(String::as_str), budget)
     }
 }
 
 impl Catalog {
     fn file(&self, budget: usize) -> Vec<u8> {
-        self.file_with(Notice::default(), budget)
-    }
-
-    fn file_with(&self, notice: Notice, budget: usize) -> Vec<u8> {
-        self.indexed([0; 3]).file(notice, budget)
+        self.indexed([0; 3]).file(budget)
     }
 
     /// Each facet also gets this many values that no item has, `junk-0` and so on. They take the lowest ids.
@@ -96,6 +92,7 @@ impl Catalog {
                 return Some(if self.items.contains_key(id) { Verdict::Indexable } else { Verdict::Unknown });
             }
             Page::Listing(listing) => listing,
+            Page::AToZ { .. } => unreachable!("no facet here has such a list"),
         };
         let (rules, choices) = (&self.rules, listing.selection.choices());
         let of_facet = |facet| choices.iter().filter(move |choice| choice.facet == facet);
@@ -137,9 +134,9 @@ prop_compose! {
         (page_size, max_filters, index_depth, index_min_items) in (1..5_u32, 1..6_usize, 0..3_usize, 0..4_u64),
         items in btree_map(any_id(), btree_set(0..VALUES, 0..8), 0..40),
     ) -> Catalog {
-        let facets = FACETS.iter().zip(facets).map(|(name, (index, max_values))| FacetRule { name: name.to_string(), index, max_values }).collect();
+        let facets = FACETS.iter().zip(facets).map(|(name, (index, max_values))| FacetRule { index, max_values, ..FacetRule::list(name) }).collect();
         let (base, languages) = ("katalóg".into(), vec!["en".into(), "pt-br".into()]);
-        Catalog { rules: Rules { base, languages, facets, page_size, max_filters, index_depth, index_min_items, pass: Vec::new(), guard: None }, items }
+        Catalog { rules: Rules { base, languages, facets, sorts: Vec::new(), page_size, max_filters, index_depth, index_min_items, pass: Vec::new(), guard: None }, items }
     }
 }
 
@@ -282,7 +279,7 @@ proptest! {
         targets in vec(any_target_with_junk(), 100),
     ) {
         let full = catalog.indexed(junk);
-        let file = Compiled::decode(full.file(Notice::default(), budget)).unwrap();
+        let file = Compiled::decode(full.file(budget)).unwrap();
         for target in targets {
             match (judge(&file, &target), judge(&full, &target)) {
                 (Ruling::Reject(_), truth) => prop_assert!(matches!(truth, Ruling::Reject(_)), "{target}"),
@@ -295,18 +292,8 @@ proptest! {
 
     #[test]
     fn past_a_few_itemless_values_cost_the_file_nothing(catalog in any_catalog(), junk in 18..300_usize) {
-        let file = |junk| catalog.indexed([junk, 0, junk]).file(Notice::default(), usize::MAX);
+        let file = |junk| catalog.indexed([junk, 0, junk]).file(usize::MAX);
         prop_assert_eq!(file(junk), file(17));
-    }
-
-    #[test]
-    fn a_dictionary_says_the_same_however_many_reads_open_it(catalog in any_catalog(), padding in 261_000..263_000_usize, targets in vec(any_target(), 20)) {
-        let notice = Notice { before: " ".repeat(padding), ..Notice::default() };
-        let (short, long) = (catalog.dictionary(), Compiled::decode(catalog.file_with(notice, usize::MAX)).unwrap());
-        prop_assert_eq!(long.part_sizes(), short.part_sizes());
-        for target in targets {
-            prop_assert_eq!(judge(&long, &target), judge(&short, &target), "{}", target);
-        }
     }
 
     #[test]
@@ -330,18 +317,19 @@ proptest! {
     fn a_newer_format_is_named_as_such(catalog in any_catalog()) {
         let mut file = catalog.file(usize::MAX);
         file[8] += 1;
-        prop_assert_eq!(Compiled::decode(file).err(), Some(DecodeError::Version { found: 2 }));
+        prop_assert_eq!(Compiled::decode(file).err(), Some(DecodeError::Version { found: 3 }));
     }
 }
 
 #[test]
 fn a_listing_is_indexable_with_enough_items_even_if_they_fill_several_pages() {
-    let facets = FACETS.map(|name| FacetRule { name: name.into(), index: true, max_values: 1 }).into();
+    let facets = FACETS.map(|name| FacetRule { max_values: 1, ..FacetRule::list(name) }).into();
     let (base, languages, pass) = ("catalog".into(), vec!["en".into(), "de".into()], Vec::new());
     let rules = Rules {
         base,
         languages,
         facets,
+        sorts: Vec::new(),
         page_size: 1,
         max_filters: 2,
         index_depth: 2,

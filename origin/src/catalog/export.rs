@@ -11,7 +11,8 @@ use crate::catalog::model::{Edits, Item};
 const BATCH: usize = 1024;
 
 impl Catalog {
-    /// Writes a label record for every value, which fixes its slug; then every item, and every removed one.
+    /// Writes a label record for every value, which fixes its slug; then the listing records, every item, and
+    /// every removed one.
     pub async fn export(&self, mut out: impl Write) -> Result<()> {
         let mut reader = self.store.read().await?;
         let vocabulary = reader.vocabulary().await?;
@@ -22,6 +23,7 @@ impl Catalog {
         for (_, value) in vocabulary.iter() {
             write_line(&mut out, &value.to_exported_label())?;
         }
+        vocabulary.landings().try_for_each(|landing| write_line(&mut out, landing))?;
         let mut from = 0;
         loop {
             let rows = reader.items_from(from, BATCH).await?;

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use facetgate_shared::dictionary::{Compiled, Dictionary, FORMAT_VERSION};
+use facetgate_shared::dictionary::{Compiled, Dictionary};
 use facetgate_shared::route::Lexicon;
+use facetgate_shared::rules::A_TO_Z_PAGE;
 use facetgate_shared::verdict::indexable_listings;
 
 use crate::catalog::model::Moment;
@@ -54,7 +55,7 @@ fn inspect(file: &Path) -> Result<()> {
     };
 
     let mut out = std::io::stdout().lock();
-    writeln!(out, "Format {FORMAT_VERSION}, {size} bytes, ETag {}", dictionary.etag())?;
+    writeln!(out, "Format {}, {size} bytes, ETag {}", dictionary.format(), dictionary.etag())?;
     writeln!(
         out,
         "Names: {}\nBitmaps: {}\nIds: {}",
@@ -62,6 +63,9 @@ fn inspect(file: &Path) -> Result<()> {
         part(summary.bitmaps),
         part(summary.ids)
     )?;
+    if dictionary.varying_facets() != 0 {
+        writeln!(out, "Variants: {}", part(summary.variants))?;
+    }
     writeln!(out, "Items: {}\nLanguages: {}", dictionary.total(), rules.languages.join(" "))?;
     for (facet, rule) in rules.facets.iter().enumerate() {
         writeln!(
@@ -88,9 +92,11 @@ pub fn indexable_pages(dictionary: &impl Dictionary) -> String {
         return format!("Guarding in {mode} mode with {items} items until {until}, then without them.");
     }
     let mut listing_pages = rules.pages(items);
-    if !indexable_listings(dictionary, |_, items| listing_pages += rules.pages(items.len())) {
+    if !indexable_listings(dictionary, |_, total| listing_pages += rules.pages(total)) {
         return "Indexable pages: unknown without the bitmaps.".into();
     }
+    let listed = rules.facets.iter().enumerate().filter(|(_, rule)| rule.a_to_z);
+    listing_pages += listed.map(|(facet, _)| dictionary.values_in_use(facet).div_ceil(A_TO_Z_PAGE)).sum::<u64>();
     let languages = rules.languages.len() as u64;
     format!(
         "Indexable pages: {} ({items} items and {listing_pages} listing pages in each of {languages} languages).",

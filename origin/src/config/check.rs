@@ -2,13 +2,10 @@
 
 use std::collections::HashSet;
 
-use facetgate_shared::rules::MAX_FACETS;
 use facetgate_shared::slug::{fold, is_url_name};
 
 use super::Config;
-use crate::decode::{Invalid, Text, language_key};
-
-pub const RESERVED_FACETS: [&str; 4] = ["item", "q", "sort", "page"];
+use crate::decode::{Invalid, language_key};
 
 impl Config {
     /// Checks every setting, and brings names to the form that they have in URLs.
@@ -19,7 +16,8 @@ impl Config {
         self.site.base = url_name(&self.site.base, "site.base")?;
         self.check_languages()?;
         self.check_facets()?;
-        self.check_ranges()?;
+        self.check_sorts()?;
+        self.check_limits()?;
         self.check_guard()?;
         self.check_challenge()?;
         for path in self
@@ -63,26 +61,7 @@ impl Config {
         Ok(())
     }
 
-    fn check_facets(&mut self) -> Result<(), Invalid> {
-        const KEY: &str = "facet.name";
-        Invalid::unless(self.facets.len() <= MAX_FACETS, "facet", || {
-            format!("a site can have {MAX_FACETS} facets at most")
-        })?;
-        let mut seen = HashSet::new();
-        for facet in &mut self.facets {
-            let name = url_name(&facet.name, KEY)?;
-            let free = !RESERVED_FACETS.contains(&name.as_str()) && !name.starts_with("amp;");
-            Invalid::unless(free, KEY, || format!("`{name}` has a meaning of its own in URLs; choose another name"))?;
-            Invalid::unless(seen.insert(name.clone()), KEY, || format!("two facets are named `{name}`; rename one"))?;
-            if name != facet.name {
-                facet.label.get_or_insert_with(|| Text::Plain(facet.name.clone()));
-            }
-            facet.name = name;
-        }
-        Ok(())
-    }
-
-    fn check_ranges(&self) -> Result<(), Invalid> {
+    fn check_limits(&self) -> Result<(), Invalid> {
         let facets = self
             .facets
             .iter()
@@ -109,7 +88,7 @@ pub(super) fn address(text: &str, key: &str) -> Result<String, Invalid> {
     url.map(|url| url.origin().ascii_serialization()).ok_or_else(|| Invalid::new(key, problem))
 }
 
-fn url_name(text: &str, key: &str) -> Result<String, Invalid> {
+pub(super) fn url_name(text: &str, key: &str) -> Result<String, Invalid> {
     let name = fold(text).into_owned();
     Invalid::unless(is_url_name(&name), key, || {
         format!("{text:?} cannot stand in a URL; use one word of letters, digits, - and _")

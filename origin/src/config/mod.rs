@@ -2,40 +2,45 @@
 
 mod challenge;
 mod check;
+mod facet;
 mod guard;
 mod import;
 mod load;
 mod reading;
+mod sort;
 
 use std::fmt;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use check::RESERVED_FACETS;
-use facetgate_shared::rules::{FacetRule, Rules};
+pub use facet::{Facet, RESERVED_FACETS, ValueOrder};
+use facetgate_shared::rules::Rules;
 pub use import::{DateOrder, Import, Variants};
 use serde::Deserialize;
+pub use sort::OwnSort;
 
 use crate::decode::{Text, language_key, list};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    pub site: Site,
+    pub site: SiteSettings,
     #[serde(rename = "facet")]
     pub facets: Vec<Facet>,
+    #[serde(rename = "sort")]
+    pub sorts: Vec<OwnSort>,
     pub guard: Option<guard::Guard>,
     pub challenge: challenge::Challenge,
     pub import: Import,
     pub server: Server,
     pub admin: Admin,
     pub edge: Edge,
-    pub store: Store,
-    pub search: Search,
-    pub redis: Redis,
-    pub cache: Cache,
-    pub counters: Counters,
+    pub store: StoreSettings,
+    pub search: SearchSettings,
+    pub redis: RedisSettings,
+    pub cache: CacheSettings,
+    pub counters: CountersSettings,
     /// The folder that relative paths start from.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -70,7 +75,7 @@ impl fmt::Debug for Secret {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Site {
+pub struct SiteSettings {
     /// Scheme and host, with no slash at the end.
     pub url: String,
     pub name: Text,
@@ -87,7 +92,7 @@ pub struct Site {
     pub pass: Vec<String>,
 }
 
-impl Default for Site {
+impl Default for SiteSettings {
     fn default() -> Self {
         Self {
             url: String::new(),
@@ -100,47 +105,6 @@ impl Default for Site {
             index_depth: 1,
             index_min_items: 3,
             pass: Vec::new(),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Facet {
-    pub name: String,
-    pub label: Option<Text>,
-    pub column: Option<String>,
-    pub index: bool,
-    pub max_values: usize,
-    pub show: usize,
-    /// A guarded site's name for the facet.
-    pub param: Option<String>,
-    /// Whether the catalog has every value of a guarded site, as that site spells it.
-    pub complete: bool,
-}
-
-impl Default for Facet {
-    fn default() -> Self {
-        Self {
-            name: String::new(),
-            label: None,
-            column: None,
-            index: true,
-            max_values: 3,
-            show: 50,
-            param: None,
-            complete: false,
-        }
-    }
-}
-
-impl Facet {
-    /// A label given for some languages only leaves the others with the name.
-    pub fn label_in(&self, language: &str, fallback: &str) -> &str {
-        match &self.label {
-            Some(Text::Plain(label)) => label,
-            Some(label) => label.translation(language).or_else(|| label.translation(fallback)).unwrap_or(&self.name),
-            None => &self.name,
         }
     }
 }
@@ -206,11 +170,11 @@ impl Default for Edge {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Store {
+pub struct StoreSettings {
     pub url: Secret,
 }
 
-impl Default for Store {
+impl Default for StoreSettings {
     fn default() -> Self {
         Self { url: Secret("sqlite://facetgate.db".into()) }
     }
@@ -218,7 +182,7 @@ impl Default for Store {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Search {
+pub struct SearchSettings {
     pub url: Option<Secret>,
     pub browse: Engine,
     pub api_key: Option<Secret>,
@@ -231,7 +195,7 @@ pub struct Search {
     pub synonyms: Vec<Vec<String>>,
 }
 
-impl Default for Search {
+impl Default for SearchSettings {
     fn default() -> Self {
         Self {
             url: None,
@@ -254,13 +218,13 @@ pub enum Engine {
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Redis {
+pub struct RedisSettings {
     pub url: Option<Secret>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Cache {
+pub struct CacheSettings {
     pub page_mb: u32,
     pub card_mb: u32,
     pub ttl_seconds: u32,
@@ -269,13 +233,13 @@ pub struct Cache {
     pub warm: Vec<String>,
 }
 
-impl Default for Cache {
+impl Default for CacheSettings {
     fn default() -> Self {
         Self { page_mb: 128, card_mb: 256, ttl_seconds: 600, warm: Vec::new() }
     }
 }
 
-impl Cache {
+impl CacheSettings {
     pub fn ttl(&self) -> Duration {
         Duration::from_secs(self.ttl_seconds.into())
     }
@@ -300,11 +264,11 @@ impl Cache {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Counters {
+pub struct CountersSettings {
     pub flush_seconds: u32,
 }
 
-impl Default for Counters {
+impl Default for CountersSettings {
     fn default() -> Self {
         Self { flush_seconds: 10 }
     }
@@ -322,12 +286,11 @@ impl Config {
 
     pub fn rules(&self) -> Rules {
         let site = &self.site;
-        let rule =
-            |facet: &Facet| FacetRule { name: facet.name.clone(), index: facet.index, max_values: facet.max_values };
         Rules {
             base: site.base.clone(),
             languages: self.languages(),
-            facets: self.facets.iter().map(rule).collect(),
+            facets: self.facets.iter().map(Facet::rule).collect(),
+            sorts: self.sorts.iter().map(|sort| sort.name.clone()).collect(),
             page_size: site.page_size,
             max_filters: site.max_filters,
             index_depth: site.index_depth,

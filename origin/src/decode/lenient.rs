@@ -26,6 +26,14 @@ pub fn scalar<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
     scalar_text(Value::deserialize(from)?).map_err(D::Error::custom)
 }
 
+pub fn optional_scalar<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    Option::deserialize(from)?.map(scalar_text).transpose().map_err(D::Error::custom)
+}
+
+pub fn texts<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    Ok(optional_list(from)?.unwrap_or_default())
+}
+
 pub fn optional_list<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vec<String>>, D::Error> {
     Option::deserialize(from)?.map(text_list).transpose().map_err(D::Error::custom)
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::ValueId;
 
 use super::elastic::Elastic;
@@ -49,7 +48,9 @@ impl Job {
             (Plan::Embedded(thread), _) => thread,
             (Plan::ServerOrEmbedded(thread), Some(elastic)) => match self.ask(elastic, SHORT_DEADLINE).await? {
                 // Another total than the snapshot's means that the index is ahead of it, or damaged.
-                Ok(hits) if text.is_some() || Some(hits.total) == snapshot.count(&query.filters) => return Ok(hits),
+                Ok(hits) if text.is_some() || Some(hits.total) == embedded::total(snapshot, query.filters()) => {
+                    return Ok(hits);
+                }
                 _ => thread,
             },
             (Plan::ServerAlone | Plan::LaggingServer, Some(elastic)) => {

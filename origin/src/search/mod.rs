@@ -2,6 +2,7 @@
 
 pub mod elastic;
 mod embedded;
+mod histogram;
 mod hits;
 mod job;
 mod plan;
@@ -14,7 +15,7 @@ pub use embedded::{featured_worth, slots_of};
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::verdict::Verdict;
 use hits::Prepared;
-pub use hits::{FacetCounts, Hits};
+pub use hits::{FacetCounts, Hits, RangeCounts};
 use job::{Job, Task};
 use plan::{Engines, LocalText, Need, Plan, ServerIndex, Thread, plan};
 use prometheus_client::metrics::counter::Counter;

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::dictionary::{Dictionary, Names};
 use facetgate_shared::route::{Fault, Lexicon, Listing, Page, Reason, Route};
-use facetgate_shared::rules::Rules;
 use facetgate_shared::verdict::{Ruling, Verdict, judge};
 
 use super::Site;
@@ -78,9 +77,10 @@ impl Site {
             }
         };
         let Route { page: Page::Listing(listing), language, .. } = &route else {
-            return explain(verdict, "an item".into());
+            let is_item = matches!(route.page, Page::Item(_));
+            return explain(verdict, if is_item { "an item" } else { "a list of one facet's values" }.into());
         };
-        let query = Query::of(listing, *language, rules);
+        let query = Query::of(listing, *language, &self.config);
         let class = Class::of(query.has_words(), verdict);
         let total = self.search.find(view, query, class).await?.hits.total;
         match location {
@@ -94,19 +94,19 @@ impl Site {
                     "page {} of {} of a listing of {total} items{}",
                     listing.page,
                     rules.pages(total),
-                    why_not_indexable(listing, rules, total)
+                    why_not_indexable(listing, view.snapshot.names(), total)
                 ),
             ),
         }
     }
 }
 
-fn why_not_indexable(listing: &Listing, rules: &Rules, total: u64) -> &'static str {
-    if listing.is_indexable(rules, total) {
+fn why_not_indexable(listing: &Listing, names: &Names, total: u64) -> &'static str {
+    if listing.is_indexable(names, total) {
         ""
     } else if !listing.is_plain() {
-        "; not indexable, because it has search text or a sort"
-    } else if listing.has_indexable_shape(rules) {
+        "; not indexable, because it has search text, a range or a sort"
+    } else if listing.has_indexable_shape(names) {
         "; not indexable, because it has fewer items than index_min_items"
     } else {
         "; not indexable, because of index_depth, a facet with index = false, or two values of one facet"

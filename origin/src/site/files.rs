@@ -24,11 +24,8 @@ pub(super) struct Files {
 }
 
 pub fn encode_dictionary(snapshot: &Snapshot, renderer: &Renderer, config: &Config) -> Vec<u8> {
-    let contents = Contents {
-        dictionary: snapshot,
-        fingerprint: snapshot.identity.dictionary.to_u64(),
-        notices: &renderer.notices,
-    };
+    let contents =
+        Contents { dictionary: snapshot, digest: snapshot.identity.dictionary.to_u64(), notices: &renderer.notices };
     contents.encode(
         snapshot.items.slots_by_id().iter().map(|&slot| snapshot.items.id(slot)),
         config.edge.dictionary_kb * 1024,

@@ -139,7 +139,7 @@ impl Site {
         }
         let class = match &route.page {
             Page::Listing(listing) => Class::of(!listing.text.is_empty() || finder.is_some(), verdict),
-            Page::Item(_) => Class::Indexable,
+            Page::Item(_) | Page::AToZ { .. } => Class::Indexable,
         };
         let Some(_admitted) = self.admission.admit(class) else { return Answer::Unavailable };
 

@@ -20,6 +20,7 @@ impl Site {
         match &route.page {
             Page::Listing(listing) => self.listing(visit, route, listing, class, finder).await,
             Page::Item(id) => self.item(visit, route, id).await,
+            Page::AToZ { .. } => Err(DELETED_SINCE_SNAPSHOT.into()),
         }
     }
 
@@ -34,8 +35,9 @@ impl Site {
         let (snapshot, language) = (&visit.view.snapshot, route.language);
         let query = Query {
             facet_sizes: self.config.facets.iter().map(|facet| facet.show).collect(),
+            steps: self.config.steps(),
             finder: finder.cloned(),
-            ..Query::of(listing, language, snapshot.names().rules())
+            ..Query::of(listing, language, &self.config)
         };
         let found = self.search.find(visit.view, query, class).await?;
         let (hits, mut current) = (&*found.hits, found.current);

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::abridge::Abridgement;
 use super::{ForeignSpellings, Spelled, Strings};
-use crate::route::{Choice, FacetId, LanguageId, Lexicon, Prefixes, UrlScheme, ValueId};
+use crate::route::{Choice, FacetId, LanguageId, Lexicon, Prefixes, Selection, UrlScheme, ValueId};
 use crate::rules::Rules;
 
 // A key is one of these bytes, then the name. A facet's values use FIRST_VALUE plus its position.
@@ -30,6 +30,8 @@ pub struct Names {
     pub(super) fst: Fst<Bytes>,
     pub(super) slugs: Strings,
     pub(super) spellings: Option<ForeignSpellings>,
+    /// The listings that have a listing record. Sorted.
+    pub(super) landings: Vec<Selection>,
     abridged_facets: u64,
     prefixes: Prefixes,
     /// A cache of recent lookups, indexed by a hash of the key. Each holds a kind and an id, and comparing that
@@ -78,7 +80,10 @@ impl Names {
             keys.insert(ABRIDGED_KEY.to_vec(), abridgement.facets);
         }
         let slugs = abridgement.kept.iter().map(|&value| self.slug(value)).collect();
+        let in_file = |choice: &Choice| Some(Choice { value: abridgement.id_in_file(choice.value)?, ..*choice });
+        let landings = self.landings.iter().filter_map(|landing| landing.choices().iter().map(in_file).collect());
         Self::build(self.rules.clone(), keys, slugs, self.spellings().map(|all| all.abridged(abridgement)))
+            .with_landings(landings.map(Selection::new))
     }
 
     fn build(
@@ -107,6 +112,7 @@ impl Names {
             fst,
             slugs,
             spellings,
+            landings: Vec::new(),
             abridged_facets,
             hints: (0..HINTS).map(|_| AtomicU64::new(u64::MAX)).collect(),
         }
@@ -115,6 +121,17 @@ impl Names {
     /// Adds the spellings that a guard needs. For a site that we serve, `values` is not read.
     pub fn spelled<'a>(self, values: impl IntoIterator<Item = Spelled<'a>>) -> Self {
         Self { spellings: self.rules.guard.as_ref().map(|_| ForeignSpellings::new(values)), ..self }
+    }
+
+    pub fn with_landings(self, landings: impl IntoIterator<Item = Selection>) -> Self {
+        let mut landings = Vec::from_iter(landings);
+        landings.sort_unstable();
+        landings.dedup();
+        Self { landings, ..self }
+    }
+
+    pub fn landings(&self) -> &[Selection] {
+        &self.landings
     }
 
     pub fn spellings(&self) -> Option<&ForeignSpellings> {
@@ -131,10 +148,11 @@ impl Names {
     }
 
     /// A hash of the rules and of every name.
-    pub fn fingerprint(&self) -> u64 {
+    pub fn digest(&self) -> u64 {
         let spellings = self.spellings.iter().flat_map(|spellings| [&spellings.hashes[..], &spellings.values.0]);
         let parts = [self.slugs.bytes(), self.fst.as_bytes()].into_iter().chain(spellings);
-        parts.fold(self.rules.fingerprint(), |seed, part| xxh3_64_with_seed(part, seed))
+        let seed = xxh3_64_with_seed(&super::file::encoded(&self.landings), self.rules.digest());
+        parts.fold(seed, |seed, part| xxh3_64_with_seed(part, seed))
     }
 
     /// One more than the highest value id.
@@ -207,5 +225,9 @@ impl Lexicon for Names {
     #[inline]
     fn slug(&self, value: ValueId) -> &str {
         self.slugs.get(value)
+    }
+
+    fn has_landing(&self, selection: &Selection) -> bool {
+        self.landings.binary_search(selection).is_ok()
     }
 }

@@ -14,7 +14,7 @@ use super::abridge::Abridgement;
 use super::table::Table;
 use crate::route::{FacetId, ValueId};
 use crate::rules::MAX_FACETS;
-use crate::slug::{fold, is_word_character, plain_spelling};
+use crate::slug::{fold, is_word_character, plain_spelling, plain_text};
 
 /// How sites transliterate characters, beyond dropping accents. Each list is one convention.
 const HABITS: [&[(&str, &str)]; 4] = [
@@ -145,7 +145,7 @@ fn write_key(text: &str, key: &mut String) {
     if text.is_ascii() {
         text.bytes().for_each(|byte| push(byte.to_ascii_lowercase().into()));
     } else {
-        text.to_lowercase().nfd().for_each(push);
+        plain_text(text).to_lowercase().nfd().for_each(push);
     }
     if key.is_empty() {
         key.push_str(text.trim());

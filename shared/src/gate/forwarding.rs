@@ -76,7 +76,7 @@ pub fn plan_forwarding(judged: Option<(&impl Dictionary, &Ruling)>, target: &str
     match ruling {
         Ruling::Serve { route, verdict: Verdict::Indexable } => cached(names.urls().url(route), Limit::Free),
         Ruling::Undecided { route, location: None } => match &route.page {
-            Page::Listing(listing) if !listing.has_indexable_shape(names.rules()) => Forwarding::Direct(LIMITED),
+            Page::Listing(listing) if !listing.has_indexable_shape(names) => Forwarding::Direct(LIMITED),
             _ => cached(names.urls().url(route), Limit::UnlessIndexable),
         },
         Ruling::Service(service) => {

@@ -2,13 +2,16 @@
 
 mod fault;
 mod parse;
+mod pieces;
 mod print;
+mod range;
 mod scheme;
 mod selection;
 
 pub use fault::{Fault, Reason};
 pub use parse::{Parsed, ignored_names, split_target};
 pub use print::{PageUrls, SORT_PARAMETER, TEXT_PARAMETER, push_escaped};
+pub use range::{Filters, Range};
 pub use scheme::{Lexicon, Prefixes, UrlScheme};
 pub use selection::{Choice, FacetId, Selection, ValueId};
 
@@ -41,6 +44,11 @@ pub enum Format {
 pub enum Page {
     Listing(Listing),
     Item(String),
+    /// One page, from 1, of the list of a facet's values.
+    AToZ {
+        facet: FacetId,
+        page: u64,
+    },
 }
 
 impl Default for Page {
@@ -52,6 +60,8 @@ impl Default for Page {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Listing {
     pub selection: Selection,
+    /// In order of facet, and one for each at most.
+    pub ranges: Vec<Range>,
     /// The search text; empty without one.
     pub text: String,
     pub sort: Sort,
@@ -68,22 +78,31 @@ impl Default for Listing {
 impl Listing {
     /// The first page of `selection`, in the default order.
     pub fn of(selection: Selection) -> Self {
-        Self { selection, text: String::new(), sort: Sort::default(), page: 1 }
+        Self { selection, ranges: Vec::new(), text: String::new(), sort: Sort::default(), page: 1 }
+    }
+
+    pub fn filters(&self) -> Filters<'_> {
+        Filters { selection: &self.selection, ranges: &self.ranges }
     }
 
     /// Whether the URL alone allows indexing.
-    pub fn has_indexable_shape(&self, rules: &Rules) -> bool {
-        self.is_plain() && self.selection.has_indexable_shape(rules)
+    pub fn has_indexable_shape(&self, names: &impl Lexicon) -> bool {
+        self.is_plain() && self.selection.has_indexable_shape(names)
     }
 
     /// Whether this listing is indexable when its filters leave `total` items.
-    pub fn is_indexable(&self, rules: &Rules, total: u64) -> bool {
-        self.is_plain() && self.selection.is_indexable(rules, total)
+    pub fn is_indexable(&self, names: &impl Lexicon, total: u64) -> bool {
+        self.is_plain() && self.selection.is_indexable(names, total)
     }
 
-    /// No search text, and the default order.
+    /// No search text, no range, and the default order.
     pub fn is_plain(&self) -> bool {
-        self.text.is_empty() && self.sort == Sort::default()
+        !self.needs_engine() && self.sort == Sort::default()
+    }
+
+    /// Whether only a search engine can count its hits. The dictionary has no texts and no numbers.
+    pub fn needs_engine(&self) -> bool {
+        !self.text.is_empty() || !self.ranges.is_empty()
     }
 }
 
@@ -93,16 +112,24 @@ pub enum Sort {
     Featured,
     Newest,
     Popular,
+    /// A position in [`Rules::sorts`].
+    Own(u8),
 }
 
 impl Sort {
-    pub const ALL: [Self; 3] = [Self::Featured, Self::Newest, Self::Popular];
+    /// Every sort that a URL can name. One of the site's own replaces a built-in one of the same name.
+    pub fn all(rules: &Rules) -> impl Iterator<Item = Self> {
+        let is_replaced = |sort: &Self| rules.sorts.iter().any(|name| name == sort.name(rules));
+        let built_in = [Self::Featured, Self::Newest, Self::Popular].into_iter().filter(move |sort| !is_replaced(sort));
+        built_in.chain((0..rules.sorts.len() as u8).map(Self::Own))
+    }
 
-    pub fn name(self) -> &'static str {
+    pub fn name(self, rules: &Rules) -> &str {
         match self {
             Self::Featured => "featured",
             Self::Newest => "newest",
             Self::Popular => "popular",
+            Self::Own(position) => &rules.sorts[usize::from(position)],
         }
     }
 }

@@ -7,9 +7,10 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
-use super::print::{PAGE_PARAMETER, SORT_PARAMETER, TEXT_PARAMETER};
-use super::{Choice, FacetId, Fault, Format, Lexicon, Listing, Page, Reason, Route, Selection, Sort};
-use crate::rules::{MAX_QUERY_CHARS, MAX_URL_BYTES};
+use super::pieces::{decode, is_plain, parameters, pieces, without_brackets};
+use super::print::{PAGE_PARAMETER, RANGE_ENDS, SORT_PARAMETER, TEXT_PARAMETER};
+use super::{Choice, FacetId, Fault, Format, Lexicon, Listing, Page, Range, Reason, Route, Selection, Sort};
+use crate::rules::{FacetKind, MAX_QUERY_CHARS, MAX_URL_BYTES};
 use crate::slug::fold;
 
 #[derive(Debug)]
@@ -53,8 +54,16 @@ pub fn ignored_names(query: &str, names: &impl Lexicon) -> impl Iterator<Item = 
     let is_ours = |name: &str| {
         matches!(name, TEXT_PARAMETER | SORT_PARAMETER | PAGE_PARAMETER)
             || names.facet(without_brackets(name)).is_some()
+            || range_end(name, names).is_some()
     };
     parameters(query).filter(move |parameter| !is_ours(&parameter.name)).map(|parameter| parameter.name.into_owned())
+}
+
+/// The facet of a parameter such as `price.max`, and which of [`RANGE_ENDS`] it is.
+fn range_end(name: &str, names: &impl Lexicon) -> Option<(FacetId, usize)> {
+    let (name, end) =
+        RANGE_ENDS.iter().enumerate().find_map(|(end, suffix)| Some((name.strip_suffix(suffix)?, end)))?;
+    names.facet(name).filter(|&facet| names.rules().facets[facet].kind.is_range()).map(|facet| (facet, end))
 }
 
 struct Parser<'a, 'n, N> {
@@ -72,6 +81,8 @@ struct UrlSlugs<'a> {
     in_path: usize,
     /// A bit for each facet that a parameter names.
     replaced: u64,
+    /// The lower and upper end of each range. A parameter replaces the range of the path.
+    ranges: Vec<(FacetId, [String; 2])>,
 }
 
 impl<'a> UrlSlugs<'a> {
@@ -80,6 +91,16 @@ impl<'a> UrlSlugs<'a> {
             Cow::Borrowed(list) => self.slugs.extend(pieces(list, b',').map(|slug| (facet, slug.into()))),
             Cow::Owned(list) => self.slugs.extend(list.split(',').map(|slug| (facet, slug.to_owned().into()))),
         }
+    }
+
+    /// The ends that parameters have given this range so far.
+    fn replacing_range(&mut self, facet: FacetId) -> &mut [String; 2] {
+        if self.replaced & 1 << facet == 0 {
+            self.replaced |= 1 << facet;
+            self.ranges.retain(|(other, _)| *other != facet);
+            self.ranges.push((facet, Default::default()));
+        }
+        self.ranges.iter_mut().find_map(|(other, ends)| (*other == facet).then_some(ends)).expect("it was just added")
     }
 }
 
@@ -113,14 +134,24 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         }
         self.canonical &= in_catalog;
 
-        let mut written = UrlSlugs { slugs: Vec::with_capacity(8), in_path: 0, replaced: 0 };
+        let mut written = UrlSlugs { slugs: Vec::with_capacity(8), in_path: 0, replaced: 0, ranges: Vec::new() };
+        let mut last_facet = None;
         while let Some(segment) = segments.next() {
             let name = self.name(segment);
             let values = segments.next();
-            match (self.names.facet(&name).filter(|_| in_catalog), values) {
-                (Some(facet), Some(values)) => self.path_facet(facet, values, &mut written),
+            let (facet, is_first) = (self.names.facet(&name).filter(|_| in_catalog), last_facet.is_none());
+            self.canonical &= last_facet <= facet || is_first;
+            last_facet = facet.or(last_facet);
+            match (facet, values) {
+                (Some(facet), Some(values)) => self.path_facet(facet, values, &mut segments, &mut written),
+                (Some(facet), None)
+                    if is_first && self.names.rules().facets[facet].a_to_z && route.format == Format::Html =>
+                {
+                    route.page = Page::AToZ { facet, page: self.page_parameter(query) };
+                    return route;
+                }
                 (Some(_), None) => self.fail(Reason::NoValue, &name),
-                (None, Some(id)) if name == "item" && written.slugs.is_empty() && segments.clone().next().is_none() => {
+                (None, Some(id)) if name == "item" && is_first && segments.clone().next().is_none() => {
                     route.page = Page::Item(self.decode(id).into_owned());
                     self.item_parameters(query);
                     return route;
@@ -131,18 +162,37 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         }
         let mut listing = self.listing_parameters(query, &mut written);
         listing.selection = self.selection(&written);
+        listing.ranges = self.ranges(&written);
         route.page = Page::Listing(listing);
         route
     }
 
-    fn path_facet(&mut self, facet: FacetId, values: &'a str, written: &mut UrlSlugs<'a>) {
-        let name = &self.names.rules().facets[facet].name;
-        if written.slugs.iter().any(|(earlier, _)| *earlier == facet) {
-            return self.fail(Reason::RepeatedFacet, name);
-        }
-        let list = self.name(values);
+    fn path_facet(
+        &mut self,
+        facet: FacetId,
+        values: &'a str,
+        following: &mut (impl Iterator<Item = &'a str> + Clone),
+        written: &mut UrlSlugs<'a>,
+    ) {
+        let rule = &self.names.rules().facets[facet];
+        let (name, mut list) = (&rule.name, self.name(values));
         // An escaped comma needs a redirect, since `robots.txt` would not match it. Other escapes do not.
         self.canonical &= list == values || list.matches(',').count() == values.matches(',').count();
+        if rule.kind == FacetKind::Tree {
+            list = self.node_path(list, following);
+        }
+        if written.slugs.iter().any(|(earlier, _)| *earlier == facet)
+            || written.ranges.iter().any(|(earlier, _)| *earlier == facet)
+        {
+            return self.fail(Reason::RepeatedFacet, name);
+        }
+        if rule.kind.is_range() {
+            match Range::parse(facet, rule.kind, &list) {
+                Some(range) => self.canonical &= range.print(rule.kind) == values,
+                None => self.fail(Reason::BadRange, &list),
+            }
+            return written.ranges.push((facet, Range::ends(&list).map(String::from)));
+        }
         written.add(facet, list);
         let slugs = &written.slugs[std::mem::replace(&mut written.in_path, written.slugs.len())..];
         if slugs.iter().any(|(_, slug)| slug.is_empty()) {
@@ -157,6 +207,53 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         }
     }
 
+    /// A node's path goes on up to the next facet's name. No node below the top level has such a slug.
+    fn node_path(
+        &mut self,
+        top: Cow<'a, str>,
+        following: &mut (impl Iterator<Item = &'a str> + Clone),
+    ) -> Cow<'a, str> {
+        let mut path = top;
+        self.canonical &= !path.contains('/');
+        while let Some(segment) = following.clone().next() {
+            let slug = self.name(segment);
+            if self.names.facet(&slug).is_some() {
+                break;
+            }
+            self.canonical &= !slug.contains('/');
+            path.to_mut().extend(["/", &slug]);
+            following.next();
+        }
+        path
+    }
+
+    fn ranges(&mut self, written: &UrlSlugs) -> Vec<Range> {
+        let mut ranges = Vec::new();
+        // A form sends its empty inputs too.
+        for (facet, [low, high]) in written.ranges.iter().filter(|(_, ends)| !ends.concat().trim().is_empty()) {
+            match Range::between(*facet, self.names.rules().facets[*facet].kind, low, high) {
+                Some(range) => ranges.push(range),
+                None => self.fail(Reason::BadRange, &format!("{low}..{high}")),
+            }
+        }
+        ranges.sort_unstable();
+        ranges
+    }
+
+    /// For a page that takes no parameter but its number.
+    fn page_parameter(&mut self, query: &'a str) -> u64 {
+        let mut page = None;
+        for parameter in parameters(query) {
+            if parameter.name == PAGE_PARAMETER {
+                self.canonical &= parameter.canonical && page.is_none() && !parameter.value.is_empty();
+                page = Some(self.decode_parameter(parameter.value)).filter(|number| !number.is_empty());
+            } else {
+                self.ignored.push(parameter.whole);
+            }
+        }
+        page.map_or(1, |number| self.page(&number))
+    }
+
     fn listing_parameters(&mut self, query: &'a str, written: &mut UrlSlugs<'a>) -> Listing {
         let (mut text, mut sort, mut page) = (None, None, None);
         for parameter in parameters(query) {
@@ -168,7 +265,13 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
                 _ => {
                     match self.names.facet(without_brackets(name)) {
                         Some(facet) => self.parameter_facet(facet, parameter.value, written),
-                        None => self.ignored.push(parameter.whole),
+                        None => match range_end(name, self.names) {
+                            Some((facet, end)) => {
+                                self.canonical = false;
+                                written.replacing_range(facet)[end] = self.decode_parameter(parameter.value).into();
+                            }
+                            None => self.ignored.push(parameter.whole),
+                        },
                     }
                     continue;
                 }
@@ -183,6 +286,7 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
         }
         Listing {
             selection: Selection::default(),
+            ranges: Vec::new(),
             text: text.map(Cow::into_owned).unwrap_or_default(),
             sort: sort.map_or_else(Sort::default, |name| self.sort(&name)),
             page: page.map_or(1, |number| self.page(&number)),
@@ -197,13 +301,17 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
     fn parameter_facet(&mut self, facet: FacetId, value: &'a str, written: &mut UrlSlugs<'a>) {
         self.canonical = false;
         let decoded = self.decode_parameter(value);
+        if self.names.rules().facets[facet].kind.is_range() {
+            *written.replacing_range(facet) = Range::ends(&decoded).map(String::from);
+            return;
+        }
         written.add(facet, self.folded(decoded));
         written.replaced |= 1 << facet;
     }
 
     fn sort(&mut self, name: &str) -> Sort {
-        let folded = fold(name);
-        let Some(sort) = Sort::ALL.into_iter().find(|sort| sort.name() == folded) else {
+        let (folded, rules) = (fold(name), self.names.rules());
+        let Some(sort) = Sort::all(rules).find(|sort| sort.name(rules) == folded) else {
             self.fail(Reason::UnknownSort, name);
             return Sort::default();
         };
@@ -276,54 +384,4 @@ impl<'a, N: Lexicon> Parser<'a, '_, N> {
             self.decode(raw)
         }
     }
-}
-
-/// Strict where the library is lenient: a `%` that starts no escape is bad encoding.
-fn decode(raw: &str) -> Option<Cow<'_, str>> {
-    if !raw.contains('%') {
-        return Some(Cow::Borrowed(raw));
-    }
-    let starts_with_hex =
-        |rest: &str| rest.as_bytes().get(..2).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
-    raw.split('%').skip(1).all(starts_with_hex).then(|| percent_decode_str(raw).decode_utf8().ok())?
-}
-
-/// Like `str::split`, but without its set-up, which costs more than reading these few bytes.
-fn pieces(text: &str, separator: u8) -> impl Iterator<Item = &str> + Clone {
-    text.as_bytes().split(move |&byte| byte == separator).scan(0, |start, piece| {
-        let from = std::mem::replace(start, *start + piece.len() + 1);
-        text.get(from..from + piece.len())
-    })
-}
-
-/// Whether decoding and folding would leave `raw` as it is.
-fn is_plain(raw: &str) -> bool {
-    raw.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b','..=b'9'))
-}
-
-struct Parameter<'a> {
-    whole: &'a str,
-    /// Decoded, folded, and without the `amp;` of a link that was escaped twice.
-    name: Cow<'a, str>,
-    /// Whether the name was written that way.
-    canonical: bool,
-    value: &'a str,
-}
-
-fn parameters(query: &str) -> impl Iterator<Item = Parameter<'_>> {
-    query.split('&').map(|whole| whole.trim_start_matches('?')).filter(|whole| !whole.is_empty()).map(|whole| {
-        let (name, value) = whole.split_once('=').unwrap_or((whole, ""));
-        if is_plain(name) {
-            return Parameter { whole, canonical: true, name: name.into(), value };
-        }
-        let written = percent_decode_str(name).decode_utf8_lossy();
-        let name = fold(&written).trim_start_matches("amp;").to_owned();
-        Parameter { whole, canonical: name == written, name: name.into(), value }
-    })
-}
-
-/// `color` for `color[]` and `color[0]`.
-fn without_brackets(name: &str) -> &str {
-    let indexed = name.strip_suffix(']').and_then(|name| name.split_once('['));
-    indexed.filter(|(_, index)| index.bytes().all(|byte| byte.is_ascii_digit())).map_or(name, |(name, _)| name)
 }

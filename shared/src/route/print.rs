@@ -8,14 +8,18 @@ use std::fmt::Write;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Choice, FacetId, Format, LanguageId, Lexicon, Listing, Page, Route, Selection, Sort, UrlScheme};
+use super::{Choice, FacetId, Filters, Format, LanguageId, Lexicon, Listing, Page, Route, Selection, Sort, UrlScheme};
 use crate::protocol::{COUNT_PREFIX, FINDER_PREFIX};
+use crate::rules::FacetKind;
 
 pub const TEXT_PARAMETER: &str = "q";
 pub const SORT_PARAMETER: &str = "sort";
 pub const PAGE_PARAMETER: &str = "page";
+/// After a facet's name, these are the parameters for the ends of its range.
+pub(super) const RANGE_ENDS: [&str; 2] = [".min", ".max"];
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const IN_PATH: &AsciiSet = &RESERVED.remove(b'/');
 
 /// Appends `text`, percent-encoded as one segment or parameter.
 pub fn push_escaped(out: &mut String, text: &str) {
@@ -32,9 +36,10 @@ impl<'a, L: Lexicon> UrlScheme<'a, L> {
         match &route.page {
             Page::Item(id) => self.push_item(&mut url, route.language, id),
             Page::Listing(listing) => {
-                self.push_listing(&mut url, route.language, &listing.selection);
-                push_query(&mut url, &listing.text, listing.sort, listing.page);
+                self.push_listing(&mut url, route.language, listing.filters());
+                push_query(&mut url, &listing.text, self.sort_name(listing.sort), listing.page);
             }
+            Page::AToZ { facet, page } => url.extend(self.of_a_to_z(*facet, *page).canonical(route.language)),
         }
         url
     }
@@ -50,16 +55,35 @@ impl<'a, L: Lexicon> UrlScheme<'a, L> {
     }
 
     /// Appends the URL of the listing's first page, in the default order.
-    pub fn push_listing(self, out: &mut String, language: LanguageId, selection: &Selection) {
+    pub fn push_listing<'f>(self, out: &mut String, language: LanguageId, filters: impl Into<Filters<'f>>) {
         out.push_str(self.home(language));
-        self.push_filters(out, selection);
+        self.push_filters(out, filters.into());
     }
 
-    fn push_filters(self, out: &mut String, selection: &Selection) {
+    fn push_filters(self, out: &mut String, Filters { selection, ranges }: Filters) {
+        let (facets, mut ranges) = (&self.names.rules().facets, ranges.iter().peekable());
+        let mut push_ranges_before = |out: &mut String, facet: FacetId| {
+            while let Some(range) = ranges.next_if(|range| range.facet < facet) {
+                out.extend([&*self.prefixes.facets[range.facet], &range.print(facets[range.facet].kind)]);
+            }
+        };
         for group in selection.groups() {
-            out.push_str(&self.prefixes.facets[group[0].facet]);
-            self.push_slugs(out, group, push_escaped);
+            let facet = group[0].facet;
+            push_ranges_before(out, facet);
+            out.push_str(&self.prefixes.facets[facet]);
+            match facets[facet].kind {
+                FacetKind::Tree => {
+                    self.push_slugs(out, group, |out, path| out.extend(utf8_percent_encode(path, IN_PATH)))
+                }
+                _ => self.push_slugs(out, group, push_escaped),
+            }
         }
+        push_ranges_before(out, FacetId::MAX);
+    }
+
+    /// Empty for the default order.
+    fn sort_name(self, sort: Sort) -> &'a str {
+        if sort == Sort::default() { "" } else { sort.name(self.names.rules()) }
     }
 
     fn push_slugs(self, out: &mut String, group: &[Choice], push: impl Fn(&mut String, &str)) {
@@ -92,9 +116,16 @@ impl<'a, L: Lexicon> UrlScheme<'a, L> {
 
     pub fn of_listing(self, listing: &Listing) -> PageUrls<'a> {
         let mut tail = String::with_capacity(128);
-        self.push_filters(&mut tail, &listing.selection);
+        self.push_filters(&mut tail, listing.filters());
         let path_length = tail.len();
-        push_query(&mut tail, &listing.text, listing.sort, listing.page);
+        push_query(&mut tail, &listing.text, self.sort_name(listing.sort), listing.page);
+        PageUrls { roots: &self.prefixes.roots, tail, path_length }
+    }
+
+    pub fn of_a_to_z(self, facet: FacetId, page: u64) -> PageUrls<'a> {
+        let mut tail = self.prefixes.facets[facet].trim_end_matches('/').to_owned();
+        let path_length = tail.len();
+        push_query(&mut tail, "", "", page);
         PageUrls { roots: &self.prefixes.roots, tail, path_length }
     }
 
@@ -116,17 +147,36 @@ impl<'a, L: Lexicon> UrlScheme<'a, L> {
         format!("find[{}]", self.names.rules().facets[facet].name)
     }
 
-    /// `robots.txt` patterns for URLs that are never indexable. None matches one that is.
+    /// The parameters that carry the lower and the upper end of a range.
+    pub fn range_parameters(self, facet: FacetId) -> [String; 2] {
+        RANGE_ENDS.map(|end| [&self.names.rules().facets[facet].name, end].concat())
+    }
+
+    /// `robots.txt` patterns for a listing's pages, in all languages, if [`Self::never_indexable`] matches them.
+    pub fn exceptions(self, landing: &Selection) -> Vec<String> {
+        if landing.groups().all(|group| group.len() == 1) {
+            return Vec::new();
+        }
+        let mut path = String::from("/*/");
+        push_escaped(&mut path, &self.names.rules().base);
+        self.push_filters(&mut path, landing.into());
+        vec![format!("{path}$"), format!("{path}?{PAGE_PARAMETER}=")]
+    }
+
+    /// `robots.txt` patterns for URLs that are never indexable, apart from the [`Self::exceptions`].
     pub fn never_indexable(self) -> Vec<String> {
         let mut root = String::from("/*/");
         push_escaped(&mut root, &self.names.rules().base);
-        vec![
+        let mut patterns = vec![
             "/api/".into(),
             format!("{FINDER_PREFIX}/"),
             format!("{root}*?{TEXT_PARAMETER}="),
             format!("{root}*?{SORT_PARAMETER}="),
             format!("{root}/*,"),
-        ]
+        ];
+        let facets = self.names.rules().facets.iter().zip(&self.prefixes.facets);
+        patterns.extend(facets.filter(|(rule, _)| rule.kind.is_range()).map(|(_, name)| format!("{root}*{name}*..")));
+        patterns
     }
 }
 
@@ -152,7 +202,7 @@ impl PageUrls<'_> {
     /// Appends the URL of another page of the plain listing.
     pub fn push_page(&self, out: &mut String, language: LanguageId, page: u64) {
         out.extend(self.plain(language));
-        push_query(out, "", Sort::default(), page);
+        push_query(out, "", "", page);
     }
 
     /// Appends the URL to which the finder's form is sent.
@@ -168,16 +218,16 @@ fn push_item_path(out: &mut String, id: &str) {
 }
 
 /// Appends the parameters that differ from their defaults.
-fn push_query(out: &mut String, text: &str, sort: Sort, page: u64) {
+fn push_query(out: &mut String, text: &str, sort: &str, page: u64) {
     let mut separator = "?";
     let mut start = |out: &mut String, name: &str| out.extend([std::mem::replace(&mut separator, "&"), name, "="]);
     if !text.is_empty() {
         start(out, TEXT_PARAMETER);
         push_escaped(out, text);
     }
-    if sort != Sort::default() {
+    if !sort.is_empty() {
         start(out, SORT_PARAMETER);
-        out.push_str(sort.name());
+        push_escaped(out, sort);
     }
     if page > 1 {
         start(out, PAGE_PARAMETER);

@@ -2,7 +2,7 @@
 
 use super::parse::{Parsed, parse};
 use super::print::push_escaped;
-use super::{FacetId, LanguageId, ValueId};
+use super::{FacetId, LanguageId, Selection, ValueId};
 use crate::rules::Rules;
 
 /// The names that URLs are made of. Lookups take folded text.
@@ -12,7 +12,10 @@ pub trait Lexicon {
     fn facet(&self, name: &str) -> Option<FacetId>;
     /// The value with this slug or alias.
     fn value(&self, facet: FacetId, name: &str) -> Option<ValueId>;
+    /// In a tree, the node's whole path.
     fn slug(&self, value: ValueId) -> &str;
+    /// Whether a listing record gives this listing a text of its own.
+    fn has_landing(&self, selection: &Selection) -> bool;
 }
 
 /// Parses URLs into routes, and prints routes as URLs. Everything else works with ids.

@@ -1,5 +1,8 @@
 //! The filters of a listing.
 
+use serde::{Deserialize, Serialize};
+
+use super::Lexicon;
 use crate::rules::Rules;
 
 /// A position in [`Rules::facets`].
@@ -7,14 +10,14 @@ pub type FacetId = usize;
 /// A value's number, unique across facets.
 pub type ValueId = u32;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Choice {
     pub facet: FacetId,
     pub value: ValueId,
 }
 
 /// Chosen values sorted by facet and by id. OR within a facet, AND across facets.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Selection(Vec<Choice>);
 
 impl Selection {
@@ -37,6 +40,11 @@ impl Selection {
         self.0.chunk_by(|a, b| a.facet == b.facet)
     }
 
+    /// A bit for each facet in use.
+    pub fn facets(&self) -> u64 {
+        self.0.iter().fold(0, |facets, choice| facets | 1 << choice.facet)
+    }
+
     pub fn of_facet(&self, facet: FacetId) -> &[Choice] {
         self.groups().find(|group| group[0].facet == facet).unwrap_or_default()
     }
@@ -55,12 +63,19 @@ impl Selection {
     }
 
     /// One value a facet, only facets that allow indexing, and no deeper than `index_depth`.
-    pub fn has_indexable_shape(&self, rules: &Rules) -> bool {
+    pub fn is_shallow(&self, rules: &Rules) -> bool {
         self.0.len() <= rules.index_depth
             && self.groups().all(|group| group.len() == 1 && rules.facets[group[0].facet].index)
     }
 
-    pub fn is_indexable(&self, rules: &Rules, total: u64) -> bool {
-        self.is_empty() || (self.has_indexable_shape(rules) && total >= rules.index_min_items)
+    pub fn has_indexable_shape(&self, names: &impl Lexicon) -> bool {
+        self.is_shallow(names.rules()) || names.has_landing(self)
+    }
+
+    pub fn is_indexable(&self, names: &impl Lexicon, total: u64) -> bool {
+        let rules = names.rules();
+        self.is_empty()
+            || (self.is_shallow(rules) && total >= rules.index_min_items)
+            || (total > 0 && names.has_landing(self))
     }
 }

@@ -6,8 +6,8 @@ use super::{Rejection, Verdict};
 use crate::dictionary::Dictionary;
 use crate::guard::{Finding, inspect};
 use crate::protocol::Service;
-use crate::route::{Fault, Lexicon, Listing, Page, Parsed, Reason, Route, split_target};
-use crate::rules::MAX_URL_BYTES;
+use crate::route::{FacetId, Fault, Lexicon, Listing, Page, Parsed, Reason, Route, split_target};
+use crate::rules::{A_TO_Z_PAGE, MAX_URL_BYTES};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ruling {
@@ -24,7 +24,7 @@ pub enum Ruling {
     },
     Reject(Rejection),
     /// This dictionary cannot tell whether the page exists: it is trimmed, or the URL is a later page
-    /// of a search. If it does exist and `location` is set, the answer is a redirect.
+    /// of a search or a range. If it does exist and `location` is set, the answer is a redirect.
     Undecided {
         route: Route,
         location: Option<String>,
@@ -98,6 +98,7 @@ pub fn judge(dictionary: &impl Dictionary, target: &str) -> Ruling {
         (Some(fault), _) => Err(fault),
         (None, Page::Item(id)) => find_item(dictionary, id),
         (None, Page::Listing(listing)) => find_listing(dictionary, listing).map_err(Fault::from),
+        (None, Page::AToZ { facet, page }) => find_a_to_z(dictionary, *facet, *page).map_err(Fault::from),
     };
     let verdict = match found {
         Ok(verdict) => verdict,
@@ -134,8 +135,16 @@ fn find_item(dictionary: &impl Dictionary, id: &str) -> Result<Option<Verdict>, 
     }
 }
 
+fn find_a_to_z(dictionary: &impl Dictionary, facet: FacetId, page: u64) -> Result<Option<Verdict>, Reason> {
+    match dictionary.values_in_use(facet) {
+        0 => Err(Reason::NoItems),
+        values if page > values.div_ceil(A_TO_Z_PAGE) => Err(Reason::PastLastPage),
+        _ => Ok(Some(Verdict::Indexable)),
+    }
+}
+
 fn find_listing(dictionary: &impl Dictionary, listing: &Listing) -> Result<Option<Verdict>, Reason> {
-    let rules = dictionary.names().rules();
+    let (names, rules) = (dictionary.names(), dictionary.names().rules());
     if !listing.selection.is_within_caps(rules) {
         return Err(Reason::PastCap);
     }
@@ -146,10 +155,10 @@ fn find_listing(dictionary: &impl Dictionary, listing: &Listing) -> Result<Optio
         Err(Reason::NoItems)
     } else if listing.page > rules.pages(total) {
         Err(Reason::PastLastPage)
-    } else if listing.page > 1 && !listing.text.is_empty() {
+    } else if listing.page > 1 && listing.needs_engine() {
         Ok(None)
     } else {
-        Ok(Some(if listing.is_indexable(rules, total) { Verdict::Indexable } else { Verdict::Usable }))
+        Ok(Some(if listing.is_indexable(names, total) { Verdict::Indexable } else { Verdict::Usable }))
     }
 }
 

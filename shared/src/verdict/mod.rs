@@ -75,7 +75,7 @@ impl From<Reason> for Verdict {
         use Reason::*;
         match reason {
             LongUrl | LongText => Self::TooLong,
-            BadEncoding | NoValue | RepeatedFacet | RepeatedValue | BadPage => Self::Malformed,
+            BadEncoding | NoValue | RepeatedFacet | RepeatedValue | BadPage | BadRange => Self::Malformed,
             UnknownPath | UnknownLanguage | UnknownFacet | UnknownSort | UnknownValue | UnknownItem => Self::Unknown,
             PastCap => Self::TooDeep,
             NoItems => Self::Empty,

@@ -40,7 +40,7 @@ impl Rejection {
         let names = dictionary.names();
         let (selection, indexable) = match &self.route.page {
             Page::Listing(listing) => nearest(dictionary, &listing.selection),
-            Page::Item(_) => (Selection::default(), true),
+            Page::Item(_) | Page::AToZ { .. } => (Selection::default(), true),
         };
         let url = names.urls().url(&Route { page: Page::Listing(Listing::of(selection)), ..self.route });
         if self.route.format == Format::Json {
@@ -75,7 +75,14 @@ fn nearest(dictionary: &impl Dictionary, wanted: &Selection) -> (Selection, bool
         let group = &ordered[..group.len().min(room)];
         let Some(any) = dictionary.any_of(group) else { break };
         filters.push(any);
-        match count_common(&filters, rules.index_min_items.max(1)) {
+        let enough = rules.index_min_items.max(1);
+        let left = match count_common(&filters, enough) {
+            1.. if dictionary.varying_facets() != 0 => {
+                dictionary.count_until(&Selection::new([&kept, group].concat()), enough).unwrap_or(0)
+            }
+            left => left,
+        };
+        match left {
             0 => _ = filters.pop(),
             left => {
                 kept.extend_from_slice(group);
@@ -84,6 +91,6 @@ fn nearest(dictionary: &impl Dictionary, wanted: &Selection) -> (Selection, bool
         }
     }
     let selection = Selection::new(kept);
-    let indexable = selection.is_indexable(rules, total);
+    let indexable = selection.is_indexable(dictionary.names(), total);
     (selection, indexable)
 }

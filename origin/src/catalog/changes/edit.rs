@@ -5,13 +5,18 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use facetgate_shared::route::ValueId;
+use facetgate_shared::rules::FacetKind;
+use indexmap::IndexSet;
 
-use super::slugs::Draft;
+use super::draft::Draft;
 use super::{Actor, ChangeError};
-use crate::catalog::model::{Counts, Edits, Facets, Item, MAX_RECORD_BYTES, Object, Vocabulary};
+use crate::catalog::model::{Counts, Edits, Facets, Item, MAX_RECORD_BYTES, Object, Value, Vocabulary, number_in};
 use crate::catalog::store::{Head, ItemRow, RemovedRow, Writer};
 use crate::config::Config;
 use crate::decode::Invalid;
+
+/// Levels in one path of a tree.
+const MAX_LEVELS: usize = 16;
 
 pub struct Edit {
     pub(super) actor: Actor,
@@ -92,10 +97,35 @@ impl Edit {
         })
     }
 
-    /// Adds the values that are new.
+    /// Checks that each text suits the kind of its facet.
+    pub(super) fn check_values(&self, facets: &Facets) -> Result<(), Invalid> {
+        for (facet, texts) in facets {
+            let kind = self.draft.vocabulary.kind(facet);
+            let (suits, wanted): (&dyn Fn(&str) -> bool, _) = match kind {
+                FacetKind::List => continue,
+                FacetKind::Tree => (
+                    &|text| Value::ancestors_of(&Value::text_of(kind, text)).count() < MAX_LEVELS,
+                    "a path of up to 16 levels",
+                ),
+                FacetKind::Numbers => (&|text| number_in(kind, text).is_some(), "a number such as 1289.50"),
+                FacetKind::Dates => (&|text| number_in(kind, text).is_some(), "a date such as 2026-01-31"),
+            };
+            if let Some(text) = texts.iter().find(|text| !suits(text)) {
+                return Err(Invalid::new(format!("facets.{facet}"), format!("`{text}` is not {wanted}; correct it")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each id once. Adds the values that are new.
     pub(super) fn value_ids(&mut self, facets: &Facets) -> Vec<ValueId> {
-        let texts = facets.iter().flat_map(|(facet, texts)| texts.iter().map(move |text| (facet, text)));
-        texts.map(|(facet, text)| self.draft.id_of(facet, text)).collect()
+        let mut ids = IndexSet::with_capacity(facets.len() * 2);
+        for (facet, texts) in facets {
+            if !self.draft.vocabulary.kind(facet).is_range() {
+                texts.iter().for_each(|text| self.draft.with_ids_of(facet, text, |id| _ = ids.insert(id)));
+            }
+        }
+        ids.into_iter().collect()
     }
 
     /// One for each of `ids`, which must differ.
@@ -157,7 +187,10 @@ impl Edit {
 
     pub(super) async fn commit(mut self) -> Result<(Head, Vocabulary), ChangeError> {
         self.settle()?;
-        let Draft { vocabulary, changed, .. } = self.draft;
+        let Draft { vocabulary, changed, has_other_changes, .. } = self.draft;
+        if has_other_changes {
+            self.writer.put_kinds_and_landings(&vocabulary).await?;
+        }
         let values: Vec<_> = changed.iter().filter_map(|&id| Some((id, vocabulary.get(id)?))).collect();
         self.writer.put_values(&values).await?;
         Ok((self.writer.commit().await?, vocabulary))

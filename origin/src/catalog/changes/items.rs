@@ -70,7 +70,9 @@ impl<F: FnOnce(Option<Item>) -> Result<Item, ChangeError>> Change for ChangeItem
         // A parser has a limit on nesting that a writer has not.
         let is_readable = serde_json::from_str::<serde_json::Value>(&record).is_ok();
         Invalid::unless(is_readable, "fields", || "a field is nested too deeply".into())?;
-        let values = edit.value_ids(&item.facets);
+        let facets = item.all_facets();
+        edit.check_values(&facets)?;
+        let values = edit.value_ids(&facets);
         edit.put_items(vec![(prior, NextItem { id: item.id, record, values, edits, counts })]).await?;
         let row = edit.writer.items_by_id(&[self.id]).await?.pop().ok_or(ChangeError::NoItem)?;
         Ok(Versioned { created, ..versioned(&row)? })

@@ -36,7 +36,7 @@ fn versioned(value: &Value) -> Versioned<Label> {
 /// The parts of a label record that can be edited.
 pub(super) fn editable(label: &Label) -> Object {
     let mut object = to_object(label);
-    object.retain(|key, _| matches!(key.as_str(), "label" | "slug" | "aliases"));
+    object.retain(|key, _| matches!(key.as_str(), "label" | "swatch" | "slug" | "aliases"));
     object
 }
 
@@ -64,7 +64,8 @@ impl<F: FnOnce(Option<Label>) -> Result<Label, ChangeError>> ChangeLabel<F> {
         let label = change(stored.clone())?;
         Invalid::unless_as_in_url(fold(&label.facet) == address.facet, "facet", &address.facet)?;
         if let Some(Label { value, .. }) = &stored {
-            Invalid::unless(Value::key_of(&label.value) == Value::key_of(value), "value", || {
+            let find = |text| edit.draft.vocabulary.find(&address.facet, text);
+            Invalid::unless(find(&label.value) == find(value), "value", || {
                 format!("this slug belongs to `{value}`; to show that value under another name, set `label`")
             })?;
         }
@@ -115,7 +116,7 @@ impl Change for DeleteLabel {
             edit.draft.vocabulary.remove(id);
         } else {
             let (aliases, former_slugs, edits) = (Vec::new(), Vec::new(), Edits::default());
-            edit.draft.set(id, Value { label: None, aliases, former_slugs, edits, ..value });
+            edit.draft.set(id, Value { label: None, swatch: None, aliases, former_slugs, edits, ..value });
         }
         Ok(())
     }

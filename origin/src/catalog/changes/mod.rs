@@ -1,22 +1,25 @@
 //! Every write to the catalog goes through [`Catalog::apply`]: from the API, the console, imports and restores.
 
+mod draft;
 mod edit;
 mod error;
 mod import;
 mod items;
 mod keys;
+mod kinds;
 mod labels;
 mod patch;
 mod slugs;
 mod versioned;
 
+use draft::Draft;
 use edit::Edit;
 pub use error::ChangeError;
 pub use import::{ImportOptions, Report, Staged};
 pub use items::{ChangeItem, DeleteItem};
+pub use kinds::AdoptKinds;
 pub use labels::{ChangeLabel, DeleteLabel, LabelAddress};
 pub use patch::patched;
-use slugs::Draft;
 pub use versioned::{Expected, Versioned};
 
 use super::Catalog;
@@ -40,6 +43,16 @@ pub trait Change {
 
     /// Runs under the write lock, so it must not wait for anything but the database.
     async fn stage(self, edit: &mut Edit) -> Result<Self::Outcome, ChangeError>;
+}
+
+/// One change after another.
+impl<A: Change<Outcome = ()>, B: Change> Change for (A, B) {
+    type Outcome = B::Outcome;
+
+    async fn stage(self, edit: &mut Edit) -> Result<B::Outcome, ChangeError> {
+        self.0.stage(edit).await?;
+        self.1.stage(edit).await
+    }
 }
 
 impl Catalog {

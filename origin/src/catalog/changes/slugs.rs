@@ -1,93 +1,89 @@
-//! The values that an edit adds or changes, and their slugs.
+//! Giving values their slugs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use facetgate_shared::route::ValueId;
 use facetgate_shared::slug::slugify;
-use indexmap::IndexSet;
 
-use crate::catalog::model::{Label, Revision, Value, Vocabulary};
+use super::draft::{Draft, split_slug};
+use crate::catalog::model::{Value, Vocabulary};
 use crate::decode::Invalid;
 
-/// The vocabulary during one edit. New values get their slugs at the end, so that a label record
-/// has the same effect wherever it stands in a file.
-pub(super) struct Draft {
-    pub vocabulary: Vocabulary,
-    pub changed: BTreeSet<ValueId>,
-    is_settled: bool,
-    revision: Revision,
-}
-
 impl Draft {
-    pub fn new(vocabulary: Vocabulary, revision: Revision) -> Self {
-        Self { vocabulary, changed: BTreeSet::new(), is_settled: true, revision }
-    }
-
-    /// The id of the value with this text, which is added if it is new.
-    pub fn id_of(&mut self, facet: &str, text: &str) -> ValueId {
-        self.vocabulary.find(facet, text).unwrap_or_else(|| {
-            let id = self.vocabulary.limit();
-            self.set(id, Value { facet: facet.to_owned(), text: text.to_owned(), ..Value::default() });
-            id
-        })
-    }
-
-    /// The value that `label` is for, which is added if it is new.
-    pub fn value_of(&mut self, label: &Label) -> (ValueId, Value) {
-        let id = self.id_of(&label.facet, &label.value);
-        (id, self.vocabulary.get(id).cloned().unwrap_or_default())
-    }
-
-    /// `value` with the label's text. It keeps its slug and its aliases where `label` has none.
-    pub fn labelled(&self, value: &Value, label: Label) -> Value {
-        let (mut value, mut former_slugs) = (value.clone(), label.former_slugs);
-        // An export leaves this one unsaid.
-        if value.slug.is_empty() && former_slugs.is_empty() && label.slug.is_some() {
-            let natural = slugify(&label.value);
-            former_slugs.extend(label.aliases.iter().flatten().find(|alias| **alias == natural).cloned());
-        }
-        if let Some(slug) = label.slug.filter(|slug| *slug != value.slug) {
-            let former = std::mem::replace(&mut value.slug, slug);
-            if !former.is_empty() {
-                former_slugs.push(former);
-                value.renamed = self.revision;
-            }
-        }
-        let all: IndexSet<String> = value.former_slugs.drain(..).chain(former_slugs).collect();
-        value.former_slugs = all.into_iter().filter(|former| *former != value.slug).collect();
-        if let Some(aliases) = label.aliases.filter(|aliases| *aliases != value.other_names()) {
-            value.aliases = aliases;
-        }
-        Value { text: label.value, label: label.label, ..value }
-    }
-
-    pub fn set(&mut self, id: ValueId, value: Value) {
-        if self.vocabulary.get(id) != Some(&value) {
-            self.vocabulary.set(id, value);
-            self.changed.insert(id);
-            self.is_settled = false;
-        }
-    }
-
     /// Gives each new value a slug of its own, and checks that no two values share one.
     pub fn settle(&mut self) -> Result<(), Invalid> {
         if self.is_settled {
             return Ok(());
         }
-        let mut taken = Taken::of(&self.vocabulary)?;
-        let unnamed =
-            |id: &ValueId| Some((*id, self.vocabulary.get(*id).filter(|value| value.slug.is_empty())?.clone()));
-        let mut waiting: Vec<(ValueId, Value)> = self.changed.iter().filter_map(unnamed).collect();
+        // From the top of each tree down, since a node's slug starts with its parent's.
+        let mut levels = vec![Vec::new()];
+        for (id, value) in self.vocabulary.iter() {
+            levels.resize(levels.len().max(value.depth() + 1), Vec::new());
+            levels[value.depth()].push(id);
+        }
+        for level in levels {
+            level.iter().for_each(|&id| self.follow_parent(id));
+            self.name_level(&level)?;
+        }
+        self.is_settled = true;
+        Ok(())
+    }
+
+    /// What a value's slug must start with. `None` for a node whose parent was deleted.
+    fn prefix_of(&self, value: &Value) -> Option<String> {
+        match value.depth() {
+            0 => Some(String::new()),
+            _ => Some(self.vocabulary.get(self.vocabulary.parent_of(value)?)?.slug.clone() + "/"),
+        }
+    }
+
+    /// In a URL, a facet's name ends the path of a node.
+    fn ends_a_path(&self, slug: &str) -> bool {
+        let (above, own) = split_slug(slug);
+        !above.is_empty() && self.vocabulary.kinds().contains_key(own)
+    }
+
+    /// Moves a node's slug below its parent's. The slug that it had redirects.
+    fn follow_parent(&mut self, id: ValueId) {
+        let Some(node) = self.vocabulary.get(id).filter(|value| value.is_node && !value.slug.is_empty()) else {
+            return;
+        };
+        let Some(prefix) = self.prefix_of(node) else { return };
+        let mut slug = prefix + split_slug(&node.slug).1;
+        if self.ends_a_path(&slug) {
+            let is_free =
+                |slug: &String| self.vocabulary.find_slug(&node.facet, slug).is_none() && !self.ends_a_path(slug);
+            slug = (2..).map(|suffix| format!("{slug}-{suffix}")).find(is_free).expect("the suffixes have no end");
+        }
+        if slug != node.slug {
+            let mut node = Value { renamed: self.revision, ..node.clone() };
+            let former = std::mem::replace(&mut node.slug, slug);
+            node.former_slugs.extend((id < self.first_new && !node.former_slugs.contains(&former)).then_some(former));
+            node.former_slugs.retain(|former| *former != node.slug);
+            self.set(id, node);
+        }
+    }
+
+    fn name_level(&mut self, level: &[ValueId]) -> Result<(), Invalid> {
+        let mut taken = Taken::of(&self.vocabulary, level)?;
+        let unnamed = |&id: &ValueId| {
+            let value = self.vocabulary.get(id).filter(|value| value.slug.is_empty())?;
+            Some((id, value.clone(), self.prefix_of(value).unwrap_or_default() + &natural_slug(value.name())))
+        };
+        let mut waiting = Vec::from_iter(level.iter().filter_map(unnamed));
+        for (_, value, natural) in waiting.iter().filter(|(.., natural)| self.ends_a_path(natural)) {
+            taken.names.insert((value.facet.clone(), natural.clone()), Use::Slug);
+        }
 
         // Three rounds, so that `C` gets `c` before `C++` can, and `C 2` gets `c-2` before a suffix does.
         for round in [Round::Exact, Round::Natural, Round::Suffixed] {
-            waiting.retain_mut(|(id, value)| {
-                let Some(slug) = taken.claim(value, round) else { return true };
-                self.vocabulary.set(*id, Value { slug, ..std::mem::take(value) });
+            waiting.retain_mut(|(id, value, natural)| {
+                let Some(slug) = taken.claim(value, natural, round) else { return true };
+                value.former_slugs.retain(|former| *former != slug);
+                self.set(*id, Value { slug, ..std::mem::take(value) });
                 false
             });
         }
-        self.is_settled = true;
         Ok(())
     }
 }
@@ -113,9 +109,9 @@ struct Taken {
 }
 
 impl Taken {
-    fn of(vocabulary: &Vocabulary) -> Result<Self, Invalid> {
+    fn of(vocabulary: &Vocabulary, level: &[ValueId]) -> Result<Self, Invalid> {
         let mut names = HashMap::new();
-        for (_, value) in vocabulary.iter() {
+        for value in level.iter().filter_map(|&id| vocabulary.get(id)) {
             for alias in value.other_names() {
                 names.entry((value.facet.clone(), alias)).or_insert(Use::Alias);
             }
@@ -133,12 +129,13 @@ impl Taken {
         Ok(Self { names, suffixes: HashMap::new() })
     }
 
-    fn claim(&mut self, value: &Value, round: Round) -> Option<String> {
-        let natural = natural_slug(&value.text);
-        let mut key = (value.facet.clone(), natural.clone());
+    fn claim(&mut self, value: &Value, natural: &str, round: Round) -> Option<String> {
+        let mut key = (value.facet.clone(), natural.to_owned());
         let free = match round {
             // A value that is spelled exactly like another's alias has the better claim to the name.
-            Round::Exact => natural == Value::key_of(&value.text) && self.names.get(&key) != Some(&Use::Slug),
+            Round::Exact => {
+                split_slug(natural).1 == Value::key_of(value.name()) && self.names.get(&key) != Some(&Use::Slug)
+            }
             Round::Natural => !self.names.contains_key(&key),
             Round::Suffixed => {
                 let suffix = self.suffixes.entry(key.clone()).or_insert(1);
@@ -165,7 +162,10 @@ fn natural_slug(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use facetgate_shared::rules::FacetKind;
+
     use super::*;
+    use crate::catalog::model::{Label, Revision};
 
     fn slugs(draft: &mut Draft, texts: &[&str]) -> Vec<String> {
         let ids: Vec<_> = texts.iter().map(|text| draft.id_of("tag", text)).collect();
@@ -202,6 +202,21 @@ mod tests {
         slugs(&mut draft, &["Red"]);
         let id = apply(&mut draft, Label { aliases: Some(vec!["scarlet".into()]), ..label("Red", "rot") });
         assert_eq!(draft.vocabulary.get(id).unwrap().other_names(), ["scarlet", "red"]);
+    }
+
+    #[test]
+    fn a_nodes_slug_follows_its_parents_and_never_ends_in_a_facets_name() {
+        let kinds = [("tag".into(), FacetKind::Tree), ("size".into(), FacetKind::List)];
+        let mut draft = Draft::new(Vocabulary::new(kinds.into()), Revision(1));
+        let texts = ["Men>Shirts", "Women > Shirts", "men > Size", "Size"];
+        assert_eq!(slugs(&mut draft, &texts), ["men/shirts", "women/shirts", "men/size-2", "size"]);
+
+        let mut draft = Draft::new(draft.vocabulary, Revision(2));
+        apply(&mut draft, label("Men", "herren"));
+        apply(&mut draft, label("Women > Shirts", "blusen"));
+        assert_eq!(slugs(&mut draft, &texts), ["herren/shirts", "women/blusen", "herren/size-2", "size"]);
+        let shirts = draft.id_of("tag", "Men > Shirts");
+        assert_eq!(draft.vocabulary.get(shirts).unwrap().other_names(), ["men/shirts"]);
     }
 
     #[test]

@@ -1,20 +1,21 @@
 //! An item, as it is imported, stored and exported.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
 
-use facetgate_shared::slug::fold;
+use facetgate_shared::dictionary::MAX_VARIANTS;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Edits, Moment, Value};
+use super::tidy::{IMAGE_STARTS, LINK_STARTS, checked_price, checked_url, tidy_facets};
+use super::{Edits, Moment, Variant};
 use crate::decode::{Invalid, Keywords, Text, lenient};
 
 /// An item's number in the store and in every index. A deleted item's slot is given out again.
 pub type Slot = u32;
 
 const MAX_ID_BYTES: usize = 256;
-const MAX_VALUES: usize = 1000;
+const MAX_IMAGES: usize = 250;
 const MAX_PINS: usize = 100;
 /// Keeps every score a whole number in the 32-bit floats of a search server.
 pub const MAX_BOOST: i64 = 1_000_000;
@@ -31,15 +32,26 @@ pub struct Item {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description_format: Option<TextFormat>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub keywords: Option<Keywords>,
-    /// The item's values, as text, by facet.
+    /// The item's values, as text, by facet: a path such as `Men > Shirts` in a tree, and a number or a date in a range.
     #[serde(default, deserialize_with = "lenient::lists_by_name", skip_serializing_if = "IndexMap::is_empty")]
     pub facets: IndexMap<String, Vec<String>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
+    /// Further images, for the item's own page.
+    #[serde(default, deserialize_with = "lenient::texts", skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
-    /// Anything else to show, such as a price.
+    /// What it cost before a reduction.
+    #[serde(default, deserialize_with = "lenient::optional_scalar", skip_serializing_if = "Option::is_none")]
+    pub former_price: Option<String>,
+    /// The item is on a listing if one of these, with the item's own values added, has every filter.
+    #[serde(default, deserialize_with = "lenient::or_default", skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<Variant>,
+    /// Anything else to show.
     #[serde(default, deserialize_with = "lenient::or_default", skip_serializing_if = "serde_json::Map::is_empty")]
     #[schema(value_type = Object)]
     pub fields: serde_json::Map<String, serde_json::Value>,
@@ -68,6 +80,14 @@ pub struct Item {
     #[serde(default, skip_serializing_if = "Edits::is_empty")]
     #[schema(ignore)]
     pub edits: Edits,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TextFormat {
+    Text,
+    /// Stored as it is given, and made safe where it is shown.
+    Html,
 }
 
 /// The values of an item or a pin, as text, by facet.
@@ -149,10 +169,25 @@ impl Item {
         title_or_id(self.title.as_ref(), &self.id, language, fallback)
     }
 
-    /// The facets of its values and of its pins.
+    /// Its own values and those of all its variants. A value may be there more than once.
+    pub fn all_facets(&self) -> Cow<'_, Facets> {
+        let mut all = Cow::Borrowed(&self.facets);
+        for (facet, values) in self.variants.iter().flat_map(|variant| &variant.facets) {
+            all.to_mut().entry(facet.clone()).or_default().extend_from_slice(values);
+        }
+        all
+    }
+
+    /// [`Item::all_facets`], without a copy for the many items that have no variants.
+    pub fn take_all_facets(&mut self) -> Facets {
+        if self.variants.is_empty() { std::mem::take(&mut self.facets) } else { self.all_facets().into_owned() }
+    }
+
+    /// The facets of its values, of its variants' and of its pins.
     pub fn facet_names(&self) -> impl Iterator<Item = &str> {
         let pinned = self.pins.iter().flatten().flat_map(|pin| pin.facets.keys());
-        self.facets.keys().chain(pinned).map(String::as_str)
+        let varied = self.variants.iter().flat_map(|variant| variant.facets.keys());
+        self.facets.keys().chain(varied).chain(pinned).map(String::as_str)
     }
 
     pub fn to_record(&self) -> String {
@@ -181,8 +216,19 @@ impl Item {
     pub fn validated(mut self) -> Result<Self, Invalid> {
         Self::check_id(&self.id)?;
         self.facets = tidy_facets(self.facets, "facets")?;
-        self.image = checked_url(self.image, "image", &["http:", "https:", "data:image/"])?;
-        self.link = checked_url(self.link, "link", &["http:", "https:", "mailto:", "tel:"])?;
+        self.image = checked_url(self.image, "image", IMAGE_STARTS)?;
+        self.link = checked_url(self.link, "link", LINK_STARTS)?;
+        for (key, count, most) in
+            [("images", self.images.len(), MAX_IMAGES), ("variants", self.variants.len(), MAX_VARIANTS)]
+        {
+            Invalid::unless(count <= most, key, || format!("{count} are too many; an item can have {most}"))?;
+        }
+        let images =
+            self.images.into_iter().filter_map(|url| checked_url(Some(url), "images", IMAGE_STARTS).transpose());
+        self.images = images.collect::<Result<_, _>>()?;
+        self.former_price = checked_price(self.former_price, "former_price")?;
+        self.variants = self.variants.into_iter().map(Variant::validated).collect::<Result<_, _>>()?;
+        self.description_format.take_if(|format| *format == TextFormat::Text);
         for (key, number, range) in [
             ("boost", self.boost, -MAX_BOOST..=MAX_BOOST),
             ("views", self.views, 0..=MAX_COUNT),
@@ -222,37 +268,4 @@ impl Item {
     pub fn take_counts(&mut self) -> Counts {
         Counts { views: self.views.take().unwrap_or(0), uses: self.uses.take().unwrap_or(0) }
     }
-}
-
-/// Folds the facets' names, trims their values, and drops empty and repeated values.
-fn tidy_facets(facets: Facets, key: &str) -> Result<Facets, Invalid> {
-    let count: usize = facets.values().map(Vec::len).sum();
-    Invalid::unless(count <= MAX_VALUES, key, || {
-        format!("{count} values are too many; an item can have {MAX_VALUES}")
-    })?;
-    let mut tidy = Facets::with_capacity(facets.len());
-    for (name, values) in facets {
-        let kept = values.iter().map(|value| value.trim()).filter(|value| !value.is_empty());
-        tidy.entry(fold(name.trim()).into_owned()).or_default().extend(kept.map(str::to_owned));
-    }
-    tidy.retain(|_, values| !values.is_empty());
-    for values in tidy.values_mut() {
-        values.iter().try_for_each(|value| Value::check_text(value, key))?;
-        if values.len() > 1 {
-            let mut seen = HashSet::new();
-            values.retain(|value| seen.insert(Value::key_of(value)));
-        }
-    }
-    Ok(tidy)
-}
-
-/// Parsed as a browser would, so that no spelling of a script URL gets through. A relative URL is fine.
-fn checked_url(url: Option<String>, key: &str, starts: &[&str]) -> Result<Option<String>, Invalid> {
-    let Some(url) = url.as_deref().map(str::trim).filter(|url| !url.is_empty()) else { return Ok(None) };
-    let allowed = match url::Url::parse(url) {
-        Ok(parsed) => starts.iter().any(|start| parsed.as_str().starts_with(start)),
-        Err(error) => error == url::ParseError::RelativeUrlWithoutBase,
-    };
-    Invalid::unless(allowed, key, || format!("use a path, or a URL that starts with one of {}", starts.join(" ")))?;
-    Ok(Some(url.to_owned()))
 }

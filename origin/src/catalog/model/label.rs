@@ -1,8 +1,9 @@
 //! A label record: how one value is shown and addressed.
 
-use facetgate_shared::slug::{fold, is_url_name, slugify};
+use facetgate_shared::slug::{fold, is_url_name, plain_text, slugify};
 use serde::{Deserialize, Serialize};
 
+use super::tidy::{IMAGE_STARTS, checked_url};
 use super::{Edits, Object, Value};
 use crate::decode::{Invalid, Text, lenient};
 
@@ -13,12 +14,15 @@ pub struct Label {
     /// The value as items write it.
     #[serde(deserialize_with = "lenient::scalar")]
     pub value: String,
-    /// The value's name in URLs. If omitted, it keeps the one it has.
+    /// The value's name in URLs. If omitted, it keeps the one it has. In a tree, only its last level counts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub slug: Option<String>,
     /// If omitted, pages show the value itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<Text>,
+    /// A colour such as `#1f3a5f`, or the URL of an image, to show beside the label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub swatch: Option<String>,
     /// Other names that redirect to the slug. If omitted, the stored ones stay.
     #[serde(default, deserialize_with = "lenient::optional_list", skip_serializing_if = "Option::is_none")]
     pub aliases: Option<Vec<String>>,
@@ -49,7 +53,13 @@ impl Label {
     pub fn validated(mut self) -> Result<Self, Invalid> {
         self.facet = fold(self.facet.trim()).into_owned();
         Invalid::unless(is_url_name(&self.facet), "facet", || "write the name of a [[facet]]".into())?;
-        self.value = self.value.trim().to_owned();
+        self.value = plain_text(&self.value).into_owned();
+        self.swatch = checked_url(self.swatch, "swatch", IMAGE_STARTS)?;
+        let digits = self.swatch.as_ref().and_then(|swatch| swatch.strip_prefix('#'));
+        let is_colour =
+            |digits: &str| matches!(digits.len(), 3 | 6) && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_usable = digits.map_or(self.swatch.as_ref().is_none_or(|url| url.contains(['/', '.'])), is_colour);
+        Invalid::unless(is_usable, "swatch", || "write a colour such as #1f3a5f, or the URL of an image".into())?;
         Value::check_text(&self.value, "value")?;
         self.slug = self.slug.filter(|slug| !slug.trim().is_empty()).map(|slug| url_name(&slug, "slug")).transpose()?;
         for alias in self.aliases.iter_mut().flatten().chain(&mut self.former_slugs) {
@@ -59,14 +69,14 @@ impl Label {
     }
 }
 
-/// `text` folded if URLs can carry that, else made into a slug.
+/// `text` folded if URLs can carry that, else made into a slug. It may be a tree's path.
 fn url_name(text: &str, key: &str) -> Result<String, Invalid> {
     // A generated slug can outgrow its value, by lower-casing and a suffix, and must import again.
     Invalid::unless(text.len() <= 2 * Value::MAX_BYTES, key, || {
         format!("it is over {} bytes; shorten it", 2 * Value::MAX_BYTES)
     })?;
     let folded = fold(text.trim());
-    let name = if is_url_name(&folded) { folded.into_owned() } else { slugify(text) };
+    let name = if folded.split('/').all(is_url_name) { folded.into_owned() } else { slugify(text) };
     Invalid::unless(!name.is_empty(), key, || format!("{text:?} cannot stand in a URL; use letters or digits"))?;
     Ok(name)
 }

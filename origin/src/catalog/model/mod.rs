@@ -4,17 +4,24 @@ mod edits;
 mod history;
 mod item;
 mod label;
+mod landing;
 mod moment;
 mod removed;
+mod tidy;
+mod value;
+mod variant;
 mod vocabulary;
 
 pub use edits::Edits;
 pub use history::{Epoch, Revision, Stamp};
-pub use item::{Counts, Facets, Item, MAX_BOOST, MAX_COUNT, Period, Pin, Slot, title_or_id};
+pub use item::{Counts, Facets, Item, MAX_BOOST, MAX_COUNT, Period, Pin, Slot, TextFormat, title_or_id};
 pub use label::Label;
+pub use landing::Landing;
 pub use moment::Moment;
 pub use removed::{Removal, Removed};
-pub use vocabulary::{Value, Vocabulary};
+pub use value::{Value, number_in};
+pub use variant::Variant;
+pub use vocabulary::{Kinds, Vocabulary};
 
 use crate::decode::{Invalid, from_json};
 
@@ -29,6 +36,7 @@ pub type Object = serde_json::Map<String, serde_json::Value>;
 pub enum Record {
     Item(Box<Item>),
     Label(Box<Label>),
+    Landing(Box<Landing>),
     Removed(Box<Removed>),
 }
 
@@ -40,14 +48,16 @@ pub fn to_object(record: &impl serde::Serialize) -> Object {
 }
 
 impl Record {
-    /// Whether `object` is a label or a removed item, neither of which has an `id`.
+    /// Whether `object` is a label, a listing record or a removed item, none of which has an `id`.
     pub fn is_other_than_item(object: &Object) -> bool {
-        Label::matches(object) || Removed::matches(object)
+        Label::matches(object) || Landing::matches(object) || Removed::matches(object)
     }
 
     pub fn from_object(object: Object) -> Result<Self, Invalid> {
         if Label::matches(&object) {
             from_json(object.into()).map(Self::Label)
+        } else if Landing::matches(&object) {
+            from_json(object.into()).map(Self::Landing)
         } else if Removed::matches(&object) {
             Removed::from_object(object).map(|removed| Self::Removed(removed.into()))
         } else {

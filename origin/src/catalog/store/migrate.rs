@@ -6,8 +6,12 @@ use super::pools::{IfMissing, Pools};
 use super::session::Session;
 
 /// Applied in order. A released entry never changes; a new schema is a new entry.
-const MIGRATIONS: [&str; 3] =
-    [include_str!("schema-1.sql"), include_str!("schema-2.sql"), include_str!("schema-3.sql")];
+const MIGRATIONS: [&str; 4] = [
+    include_str!("schema-1.sql"),
+    include_str!("schema-2.sql"),
+    include_str!("schema-3.sql"),
+    include_str!("schema-4.sql"),
+];
 const VERSION: &str = "SELECT COALESCE(MAX(version), 0) FROM schema_versions";
 
 impl Pools {

@@ -113,7 +113,14 @@ impl Session {
     pub async fn vocabulary(&mut self) -> Result<Vocabulary> {
         let rows: Vec<(i64, String)> =
             sqlx::query_as("SELECT id, record FROM facet_values ORDER BY id").fetch_all(self.connection()).await?;
-        let mut vocabulary = Vocabulary::default();
+        let kinds: Vec<(String, String)> =
+            sqlx::query_as("SELECT facet, kind FROM facet_kinds").fetch_all(self.connection()).await?;
+        let kinds = kinds.into_iter().map(|(facet, kind)| anyhow::Ok((facet, serde_json::from_str(&kind)?)));
+        let mut vocabulary = Vocabulary::new(kinds.collect::<Result<_>>().context("a stored kind is damaged")?);
+        let landings = sqlx::query_scalar::<_, String>("SELECT record FROM landings ORDER BY position");
+        for record in landings.fetch_all(self.connection()).await? {
+            vocabulary.put_landing(serde_json::from_str(&record).context("a stored listing record is damaged")?);
+        }
         for (id, record) in rows {
             vocabulary.set(
                 id as ValueId,

@@ -209,6 +209,26 @@ impl Writer {
         self.session.insert(sql, 2, &rows, |statement, (id, record)| statement.bind(id).bind(record.as_str())).await
     }
 
+    /// Replaces the stored kinds and listing records with those of `vocabulary`.
+    pub async fn put_kinds_and_landings(&mut self, vocabulary: &Vocabulary) -> Result<()> {
+        self.values_changed = true;
+        sqlx::raw_sql("DELETE FROM facet_kinds; DELETE FROM landings").execute(self.session.connection()).await?;
+        let kinds = vocabulary.kinds().iter().map(|(facet, kind)| Ok((facet.clone(), serde_json::to_string(kind)?)));
+        let kinds = kinds.collect::<Result<Vec<_>>>()?;
+        let sql = "INSERT INTO facet_kinds VALUES {}";
+        self.session.insert(sql, 2, &kinds, |statement, (facet, kind)| statement.bind(&**facet).bind(&**kind)).await?;
+        let landings =
+            (0_i64..).zip(vocabulary.landings()).map(|(at, landing)| Ok((at, serde_json::to_string(landing)?)));
+        let (sql, landings) = ("INSERT INTO landings VALUES {}", landings.collect::<Result<Vec<_>>>()?);
+        self.session.insert(sql, 2, &landings, |statement, (at, record)| statement.bind(at).bind(&**record)).await
+    }
+
+    /// No item may have the value once this revision is complete.
+    pub async fn delete_value(&mut self, id: ValueId) -> Result<()> {
+        self.values_changed = true;
+        self.execute(sqlx::query("DELETE FROM facet_values WHERE id = $1").bind(i64::from(id))).await
+    }
+
     /// Deletes the value unless an item has it, and says whether it did. Reads every item.
     pub async fn delete_unused_value(&mut self, id: ValueId) -> Result<bool> {
         let sql = "DELETE FROM facet_values WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM items WHERE value_ids LIKE $2)";

@@ -180,6 +180,9 @@ fn as_read(Located { record, place, .. }: &Located, language: &str) -> Value {
     let (kind, name, text, facets) = match record {
         Record::Item(item) => ("Item", &item.id, &item.title, Vec::from_iter(item.facets.clone())),
         Record::Removed(removed) => ("Removed item", &removed.item.id, &removed.item.title, Vec::new()),
+        Record::Landing(landing) => {
+            ("Listing", &String::new(), &landing.title, Vec::from_iter(landing.listing.clone()))
+        }
         Record::Label(label) => ("Label", &label.value, &label.label, vec![(label.facet.clone(), Vec::new())]),
     };
     let text = text.as_ref().and_then(|text| text.get(language, language)).unwrap_or_default();

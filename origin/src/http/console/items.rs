@@ -54,7 +54,7 @@ async fn searched(app: &App, form: &Form, language: usize) -> Result<ItemTable, 
         page: form.page(rules.pages(view.snapshot.total())),
         ..Listing::default()
     };
-    let hits = app.site.search.find(&view, Query::of(&listing, language, rules), Class::Search).await?.hits;
+    let hits = app.site.search.find(&view, Query::of(&listing, language, &app.config), Class::Search).await?.hits;
     let mut items = in_slots(app, &hits.slots).await?;
     let mut total = hits.total;
     match app.catalog.item(text).await {

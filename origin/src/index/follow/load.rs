@@ -99,7 +99,7 @@ impl Follower {
                 let values = block_in_place(|| {
                     Values::new(head.values_stamp, vocabulary, self.config.rules(), self.analyzer.clone())
                 });
-                SnapshotBuilder::with_values(last, values)
+                SnapshotBuilder::with_values(last, values, &self.config)
             }
         };
 

@@ -50,7 +50,9 @@ impl View {
         let has_catalog = self.snapshot.items.has_had_any || self.snapshot.values.names.rules().mode() == Mode::Guard;
         match self.confirmed_at {
             _ if self.superseded => Trust::Nothing,
-            Some(at) if has_catalog && now < at + SURE_FOR => Trust::RulesAndData,
+            Some(at) if has_catalog && self.snapshot.values.suit_the_rules && now < at + SURE_FOR => {
+                Trust::RulesAndData
+            }
             _ => Trust::Rules,
         }
     }
@@ -98,11 +100,12 @@ impl Follower {
         seed: Digest,
     ) -> Self {
         let rules = config.rules();
-        let rules_holder = format!("{:016x}", rules.fingerprint());
+        let rules_holder = format!("{:016x}", rules.digest());
         let analyzer = Arc::new(Analyzer::new(rules.languages.clone(), &config.search.synonyms));
         let empty = SnapshotBuilder::with_values(
             None,
             Values::new(Stamp::default(), Vocabulary::default(), rules, analyzer.clone()),
+            &config,
         );
         let snapshot = Arc::new(empty.finish(Head::default(), None, &config, seed, Moment::now()));
         let view = ArcSwap::from_pointee(View {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use facetgate_shared::route::ValueId;
 
 use super::identity::{Identity, item_digest};
-use super::{Snapshot, Values};
+use super::{NumberIndex, Snapshot, TitleIndex, Values};
 use crate::backends::digest::Digest;
 use crate::catalog::model::{Item, Moment};
 use crate::catalog::store::{CountRow, Head, ItemRow};
@@ -16,13 +16,14 @@ pub struct SnapshotBuilder(Snapshot);
 
 impl SnapshotBuilder {
     /// Starts from `last`, or with no items, under a new set of values.
-    pub fn with_values(last: Option<&Snapshot>, values: Values) -> Self {
+    pub fn with_values(last: Option<&Snapshot>, values: Values, config: &Config) -> Self {
         let values = Arc::new(values);
         let mut next = match last {
             Some(last) => Snapshot { values, ..last.clone() },
             None => {
-                let (head, identity, items, facets, ranking) = Default::default();
-                Snapshot { head, identity, values, items, facets, ranking, text: None }
+                let (head, identity, items, facets, variants, ranking) = Default::default();
+                let (numbers, titles) = (NumberIndex::new(&values), TitleIndex::new(config));
+                Snapshot { head, identity, values, items, facets, numbers, variants, ranking, titles, text: None }
             }
         };
         next.facets.make_room_for(&next.values);
@@ -40,7 +41,10 @@ impl SnapshotBuilder {
         let without = next.identity.item_digests.wrapping_sub(item_digest(next, row.slot));
         next.items.put(row, item.is_some());
         next.facets.put(row.slot, if item.is_some() { &row.values } else { &[] }, &next.values);
+        next.numbers.put(row.slot, item, &next.values);
+        next.variants.put(row, item, &next.values);
         next.ranking.put(row, item);
+        next.titles.put(row.slot, item);
         next.identity.item_digests = without.wrapping_add(item_digest(next, row.slot));
     }
 

@@ -27,6 +27,11 @@ impl<T: Clone + Default> Column<T> {
         }
     }
 
+    /// The entries, 64 at a time.
+    pub fn words(&self) -> impl Iterator<Item = &[T; 64]> {
+        self.0.iter().flat_map(|chunk| chunk.as_chunks().0)
+    }
+
     /// Every index that the column holds, with its entry.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
         (0..).zip(self.0.iter().flat_map(|chunk| chunk.iter()))

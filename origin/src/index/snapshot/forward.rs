@@ -63,6 +63,11 @@ impl Forward {
         self.chunks.get(slot as usize / CHUNK).map(Arc::as_ref)
     }
 
+    /// How many values have items.
+    pub(super) fn values_in_use(&self) -> u64 {
+        self.totals.0.iter().skip(FIRST_CODE).filter(|&&count| count > 0).count() as u64
+    }
+
     pub fn counter(&self) -> Counter<'_> {
         self.resume(&Counted::default())
     }
@@ -188,6 +193,11 @@ impl Counter<'_> {
 
     pub fn subtract(&mut self, slots: &[Slot]) {
         self.step(slots, -1);
+    }
+
+    /// Counts one item less for a value that an added item has.
+    pub fn take_back(&mut self, value: ValueId) {
+        self.forward.code(value).into_iter().for_each(|code| self.counts[code as usize] -= 1);
     }
 
     fn step(&mut self, slots: &[Slot], by: i32) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use facetgate_shared::dictionary::Compiled;
+use facetgate_shared::route::Lexicon;
 
 use super::Snapshot;
 use crate::backends::digest::Digest;
@@ -12,7 +13,7 @@ use crate::catalog::store::site_name;
 use crate::config::Config;
 
 /// Raise it when a type that instances share in Redis changes.
-const CACHE_FORMAT: u32 = 1;
+const CACHE_FORMAT: u32 = 2;
 
 #[derive(Clone, Default)]
 pub struct Identity {
@@ -34,7 +35,7 @@ impl Identity {
     /// `seed` is the digest of what the dictionary file holds beside the catalog.
     pub(super) fn of(snapshot: &Snapshot, config: &Config, seed: Digest) -> Self {
         let (head, values, item_digests) = (&snapshot.head, &snapshot.values, snapshot.identity.item_digests);
-        let dictionary = seed.number(values.fingerprint).number(item_digests).number(values.imported_at(head));
+        let dictionary = seed.number(values.digest).number(item_digests).number(values.imported_at(head));
         let site = site_name(head.site, config);
         Self {
             content: Digest::new().number(head.stamp).number(snapshot.ranking.schedule_mark()),
@@ -53,7 +54,14 @@ pub(super) fn item_digest(snapshot: &Snapshot, slot: Slot) -> u64 {
         "" => 0,
         id => {
             let values = snapshot.facets.values_of(slot).flat_map(|(_, values)| values);
-            values.fold(Digest::new().number(slot).text(id), Digest::number).to_u64()
+            let digest = values.fold(Digest::new().number(slot).text(id), Digest::number);
+            let Some(variants) = snapshot.variants.of(slot) else { return digest.to_u64() };
+            // The file has no numbers, so a new price must not change its ETag.
+            let in_file = variants.narrowed(!snapshot.values.names.rules().range_facets(), Some);
+            match in_file.varying() {
+                0 => digest.to_u64(),
+                _ => digest.bytes(&postcard::to_allocvec(&in_file).expect("postcard can write numbers")).to_u64(),
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The catalog at one revision, in memory and immutable. It has no item's text.
+//! The catalog at one revision, in memory and immutable. It has no item's text, but for titles to sort by.
 //!
 //! Each part applies changes to itself. Parts are shared between snapshots and copied on write, so an edit costs far
 //! less than a rebuild.
@@ -9,23 +9,34 @@ mod facets;
 mod forward;
 mod identity;
 mod items;
+mod numbers;
 mod order;
 mod ranking;
 mod schedule;
+mod titles;
+mod tree;
 mod values;
+mod variants;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub use build::SnapshotBuilder;
-use facetgate_shared::dictionary::{Dictionary, Items, Names};
-use facetgate_shared::route::ValueId;
+use facetgate_shared::dictionary::{Dictionary, Items, Key, Names, Variants};
+use facetgate_shared::route::{FacetId, Filters, Range, ValueId};
 use facets::FacetIndex;
 pub use forward::Counter;
 use identity::Identity;
 use items::ItemTable;
+use numbers::NumberIndex;
+pub use numbers::Span;
 pub use ranking::{Ranking, SortKey};
+use titles::TitleIndex;
 pub use values::Values;
+pub use variants::ShownVariant;
+use variants::VariantIndex;
 
+use crate::catalog::model::Slot;
 use crate::catalog::store::Head;
 use crate::index::text::Searcher;
 
@@ -37,9 +48,39 @@ pub struct Snapshot {
     pub values: Arc<Values>,
     pub items: ItemTable,
     pub facets: FacetIndex,
+    pub numbers: NumberIndex,
+    pub variants: VariantIndex,
     pub ranking: Ranking,
+    pub titles: TitleIndex,
     /// `None` where a search server holds the only text index.
     pub text: Option<Searcher>,
+}
+
+impl Snapshot {
+    /// Whether one of the item's variants has every filter.
+    pub fn matches(&self, slot: Slot, filters: Filters) -> bool {
+        let is_in = |range: &Range| self.all_numbers(slot, range.facet).any(|key| range.keys().contains(&key));
+        self.facets.matches(slot, filters.selection)
+            && filters.ranges.iter().all(is_in)
+            && self.variants.of(slot).is_none_or(|variants| variants.has_match(filters))
+    }
+
+    /// The keys of the numbers that any of the item's variants has in a range facet. One may come more than once.
+    pub fn all_numbers(&self, slot: Slot, facet: FacetId) -> impl Iterator<Item = Key> {
+        let span = self.numbers.spans(facet)[slot];
+        let others =
+            self.variants.of(slot).filter(|_| span.low < span.high).into_iter().flat_map(move |all| all.keys(facet));
+        (!span.is_empty()).then_some(span.low).into_iter().chain(others)
+    }
+
+    /// Whether any item has what this order goes by, so that it is worth offering.
+    pub fn supports(&self, sort: SortKey) -> bool {
+        match sort {
+            SortKey::Published => self.ranking.has_dates(),
+            SortKey::Number { facet, .. } => self.numbers.has_any(facet),
+            SortKey::Score | SortKey::Views | SortKey::Title { .. } => true,
+        }
+    }
 }
 
 impl Dictionary for Snapshot {
@@ -61,5 +102,21 @@ impl Dictionary for Snapshot {
 
     fn items(&self, value: ValueId) -> Option<&Items> {
         Some(self.facets.items_with(value))
+    }
+
+    fn values_in_use(&self, facet: FacetId) -> u64 {
+        self.facets.forward[facet].values_in_use()
+    }
+
+    fn varying_facets(&self) -> u64 {
+        self.variants.varying_facets()
+    }
+
+    fn varying_items(&self, facet: FacetId) -> Option<&Items> {
+        self.variants.varying_items(facet)
+    }
+
+    fn variants(&self, slot: Slot) -> Option<Cow<'_, Variants>> {
+        self.variants.of(slot).map(Cow::Borrowed)
     }
 }

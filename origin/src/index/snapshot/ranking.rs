@@ -2,21 +2,45 @@
 
 use std::sync::{Arc, OnceLock};
 
-use facetgate_shared::route::Selection;
+use facetgate_shared::route::{FacetId, Selection, Sort};
+use roaring::RoaringBitmap;
 
 use super::Values;
 use super::column::Column;
 use super::schedule::{Promotion, Schedule};
 use crate::catalog::model::{Counts, Item, Moment, Slot};
 use crate::catalog::store::{CountRow, ItemRow};
+use crate::config::{Config, OwnSort};
 
-/// A number that each item has, by which a listing is ordered from the highest down.
+/// What a listing is ordered by. The first three go from the highest down.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SortKey {
     /// The boost plus the popularity. Pins, or a search's relevance, come before it.
     Score,
     Published,
     Views,
+    /// The lowest number among the variants that match. Items without one come last.
+    Number {
+        facet: FacetId,
+        descending: bool,
+    },
+    Title {
+        descending: bool,
+    },
+}
+
+impl SortKey {
+    pub fn of(sort: Sort, config: &Config) -> Self {
+        match sort {
+            Sort::Featured => Self::Score,
+            Sort::Newest => Self::Published,
+            Sort::Popular => Self::Views,
+            Sort::Own(position) => match config.sorts[usize::from(position)] {
+                OwnSort { facet: Some(facet), descending, .. } => Self::Number { facet, descending },
+                OwnSort { facet: None, descending, .. } => Self::Title { descending },
+            },
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -27,6 +51,8 @@ pub struct Ranking {
     pub scores: Column<i32>,
     /// In seconds; lowest of all without a date.
     pub published: Column<i64>,
+    /// The items that have a date.
+    dated: Arc<RoaringBitmap>,
     /// The boost that applies now.
     boosts: Column<i32>,
     schedule: Arc<Schedule>,
@@ -36,9 +62,15 @@ pub struct Ranking {
 }
 
 impl Ranking {
-    /// The catalog's first few items by `key`. `find` runs once for each snapshot.
-    pub fn first_items(&self, key: SortKey, find: impl FnOnce() -> Vec<Slot>) -> &[Slot] {
-        self.first_items[key as usize].get_or_init(|| find().into())
+    /// The catalog's first few items by `key`. `find` runs once for each snapshot. `None` for an order that depends on
+    /// the filters or the language.
+    pub fn first_items(&self, key: SortKey, find: impl FnOnce() -> Vec<Slot>) -> Option<&[Slot]> {
+        let position = [SortKey::Score, SortKey::Published, SortKey::Views].iter().position(|kept| *kept == key)?;
+        Some(self.first_items[position].get_or_init(|| find().into()))
+    }
+
+    pub(super) fn has_dates(&self) -> bool {
+        !self.dated.is_empty()
     }
 
     /// The items pinned to this listing now, in order. They may lack its filters.
@@ -70,6 +102,10 @@ impl Ranking {
         let slot = row.slot;
         *self.boosts.get_mut(slot) = item.and_then(|item| item.boost).unwrap_or(0) as i32;
         *self.published.get_mut(slot) = item.and_then(|item| item.published).map_or(i64::MIN, Moment::seconds);
+        if item.is_some_and(|item| item.published.is_some()) != self.dated.contains(slot) {
+            let dated = Arc::make_mut(&mut self.dated);
+            _ = dated.remove(slot) || dated.insert(slot);
+        }
         self.count_sequences.reserve(slot);
         self.set_counts(slot, row.counts);
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use facetgate_shared::route::{Choice, Lexicon, Selection};
+use facetgate_shared::route::Selection;
 
 use super::Values;
 use crate::catalog::model::{Item, Moment, Period, Pin, Slot};
@@ -87,16 +87,5 @@ impl Schedule {
             .iter()
             .map(|(&slot, promotion)| (slot, if promotion.boost_period.contains(now) { promotion.boost } else { 0 }))
             .collect()
-    }
-}
-
-impl Values {
-    /// The filters of the listing that `pin` is for; `None` if the site has no such listing.
-    pub fn listing_of(&self, pin: &Pin) -> Option<Selection> {
-        let texts = pin.facets.iter().flat_map(|(facet, texts)| texts.iter().map(move |text| (facet, text)));
-        let choice = |(facet, text): (&String, &String)| {
-            Some(Choice { facet: self.names.facet(facet)?, value: self.vocabulary.find(facet, text)? })
-        };
-        texts.map(choice).collect::<Option<_>>().map(Selection::new)
     }
 }

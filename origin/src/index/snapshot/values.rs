@@ -1,13 +1,14 @@
 //! The values of the configured facets: their names in URLs, their labels, and a search over those.
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use facetgate_shared::dictionary::{Names, Spelled, ValueNames};
-use facetgate_shared::route::{Choice, FacetId, LanguageId, Lexicon, ValueId};
+use facetgate_shared::route::{Choice, FacetId, LanguageId, Lexicon, Listing, Range, Selection, ValueId};
 use facetgate_shared::rules::Rules;
 
-use crate::catalog::model::Stamp;
-use crate::catalog::model::Vocabulary;
+use super::tree::Trees;
+use crate::catalog::model::{Facets, Landing, Pin, Stamp, Vocabulary};
 use crate::catalog::store::Head;
 use crate::decode::Text;
 use crate::index::text::{Analyzer, Searcher, TextIndex};
@@ -21,8 +22,12 @@ pub struct Values {
     pub by_facet: Vec<Vec<ValueId>>,
     /// By value: its position there, which breaks ties between counts.
     pub ranks: Vec<u32>,
+    pub trees: Trees,
     pub analyzer: Arc<Analyzer>,
-    pub(super) fingerprint: u64,
+    /// `false` from a change of a facet's kind until the stored values have followed it.
+    pub suit_the_rules: bool,
+    landings: HashMap<(Selection, Vec<Range>), Landing>,
+    pub(super) digest: u64,
     facets: Vec<Option<FacetId>>,
     labels: OnceLock<Searcher>,
 }
@@ -32,7 +37,8 @@ impl Values {
         let mut facets = vec![None; vocabulary.limit() as usize];
         let mut configured = Vec::new();
         for (id, value) in vocabulary.iter() {
-            facets[id as usize] = rules.facets.iter().position(|facet| facet.name == value.facet);
+            facets[id as usize] =
+                rules.facets.iter().position(|facet| facet.name == value.facet && !facet.kind.is_range());
             configured.extend(facets[id as usize].map(|facet| (id, facet, &value.slug, value.other_names())));
         }
         let mut by_facet = vec![Vec::new(); rules.facets.len()];
@@ -45,6 +51,12 @@ impl Values {
             let names = [&value.text, slug].into_iter().chain(aliases).map(String::as_str);
             Some(Spelled { id, facet, names: names.chain(value.label.iter().flat_map(Text::versions)).collect() })
         }));
+        let landings = vocabulary
+            .landings()
+            .filter_map(|landing| Some((filters_of(&landing.listing, &names, &vocabulary)?, landing.clone())));
+        let landings = HashMap::<_, _>::from_iter(landings);
+        let indexable = landings.keys().filter(|(_, ranges)| ranges.is_empty()).map(|(selection, _)| selection.clone());
+        let names = names.with_landings(indexable);
         let mut ranks = vec![0; facets.len()];
         for Choice { facet, value } in names.choices() {
             ranks[value as usize] = by_facet[facet].len() as u32;
@@ -52,7 +64,10 @@ impl Values {
         }
         Self {
             stamp,
-            fingerprint: names.fingerprint(),
+            digest: names.digest(),
+            trees: Trees::new(&vocabulary, &names, &by_facet),
+            suit_the_rules: vocabulary.suits(&names.rules().facets),
+            landings,
             vocabulary,
             names,
             by_facet,
@@ -66,6 +81,20 @@ impl Values {
     /// Only a guard's dictionary has the time: on a served site, an import that changes nothing keeps the ETag.
     pub(super) fn imported_at(&self, head: &Head) -> i64 {
         if self.names.rules().guard.is_some() { head.imported_at } else { 0 }
+    }
+
+    /// The record that gives this listing its texts, whatever its search text, sort and page.
+    pub fn landing(&self, listing: &Listing) -> Option<&Landing> {
+        if self.landings.is_empty() {
+            return None;
+        }
+        self.landings.get(&(listing.selection.clone(), listing.ranges.clone()))
+    }
+
+    /// The filters of the listing that `pin` is for; `None` if the site has no such listing.
+    pub fn listing_of(&self, pin: &Pin) -> Option<Selection> {
+        let (selection, ranges) = filters_of(&pin.facets, &self.names, &self.vocabulary)?;
+        ranges.is_empty().then_some(selection)
     }
 
     /// `None` if the value's facet is not configured.
@@ -103,4 +132,21 @@ impl Values {
         };
         self.labels.get_or_init(|| build().expect("an index in memory has no I/O to fail"))
     }
+}
+
+/// The filters that a record names by their texts; `None` if the site lacks one of them.
+fn filters_of(facets: &Facets, names: &Names, vocabulary: &Vocabulary) -> Option<(Selection, Vec<Range>)> {
+    let (mut choices, mut ranges) = (Vec::new(), Vec::new());
+    for (name, texts) in facets {
+        let facet = names.facet(name)?;
+        let kind = names.rules().facets[facet].kind;
+        for text in texts {
+            match kind.is_range() {
+                true => ranges.push(Range::parse(facet, kind, text)?),
+                false => choices.push(Choice { facet, value: vocabulary.find(name, text)? }),
+            }
+        }
+    }
+    ranges.sort_unstable();
+    Some((Selection::new(choices), ranges))
 }

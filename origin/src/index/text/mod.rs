@@ -4,6 +4,7 @@
 //! and rank them alike.
 
 mod analyzer;
+mod collation;
 mod index;
 mod matches;
 mod query;
@@ -12,6 +13,7 @@ mod tokens;
 mod typos;
 
 pub use analyzer::{Analyzer, Field, TextPart, analysis_digest};
+pub use collation::Collation;
 pub use index::TextIndex;
 pub use matches::{Corpus, Matches};
 pub use query::{Clause, Pattern, Probe, TextQuery, WHOLE_TITLE_BONUS, lift};

@@ -3,17 +3,16 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use facetgate_shared::route::{FacetId, ValueId};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::Elastic;
-use super::document::facet_field;
+use super::counts::read_bars;
 use super::request::SearchRequest;
 use crate::backends::Unavailable;
 use crate::catalog::model::Slot;
 use crate::index::snapshot::Snapshot;
-use crate::search::{FacetCounts, Hits, Prepared};
+use crate::search::{Hits, Prepared};
 
 /// How far the server pages with `from`.
 pub const WINDOW: u64 = 10_000;
@@ -79,44 +78,33 @@ impl Elastic {
         };
         (body["from"], body["size"], body["track_total_hits"], body["aggs"]) =
             (json!(from), json!(size), json!(true), request.aggregations());
-        read_hits(&self.client.search(path, &body).await?, request)
+        let mut hits = read_hits(&self.client.search(path, &body).await?, request)?;
+        if let Some(histograms) = request.histograms(&hits.facets) {
+            read_bars(&self.client.search(path, &histograms).await?, &mut hits.facets);
+        }
+        Ok(hits)
     }
 }
 
-fn list(json: &Value) -> &[Value] {
+pub(super) fn list(json: &Value) -> &[Value] {
     json.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn read_hits(answer: &Value, SearchRequest { snapshot, asked, .. }: &SearchRequest) -> Result<Hits> {
+fn read_hits(answer: &Value, request: &SearchRequest) -> Result<Hits> {
+    let SearchRequest { snapshot, asked, .. } = request;
     // The index lags the snapshot, which decides what exists. Every sort ends with the id.
     let current = |hit: &Value| {
         let slot = snapshot.items.slot(list(&hit["sort"]).last()?.as_str()?)?;
-        snapshot.facets.matches(slot, &asked.query.filters).then_some(slot)
+        snapshot.matches(slot, asked.query.filters()).then_some(slot)
     };
     let listed = list(&answer["hits"]["hits"]);
     // An item that was deleted and added again may have two documents.
     let slots = Vec::from_iter(listed.iter().filter_map(current).collect::<IndexSet<Slot>>());
     let total = answer["hits"]["total"]["value"].as_u64().context("the search server gave no total")?;
 
-    let top_values = |facet: FacetId| {
-        let parts = &answer["aggregations"][facet_field(facet)];
-        let counts = |part: &Value| -> Vec<(ValueId, u32)> {
-            let read = |bucket: &Value| {
-                Some((snapshot.values.with_term(facet, bucket["key"].as_str()?)?, bucket["doc_count"].as_u64()? as u32))
-            };
-            list(&part["buckets"]).iter().filter_map(read).collect()
-        };
-        let selected = counts(&parts["selected"]);
-        let count_of = |value| selected.iter().find(|(counted, _)| *counted == value).map_or(0, |(_, count)| *count);
-        let top = FacetCounts { counts: counts(&parts["top"]), more: parts["top"]["sum_other_doc_count"] != 0 };
-        top.with_selected(
-            asked.query.filters.of_facet(facet).iter().map(|choice| (choice.value, count_of(choice.value))),
-            &snapshot.values,
-        )
-    };
     Ok(Hits {
         total: total.saturating_sub((listed.len() - slots.len()) as u64),
         slots,
-        facets: (0..asked.query.facet_sizes.len()).map(top_values).collect(),
+        facets: (0..asked.query.facet_sizes.len()).map(|facet| request.read_counts(answer, facet)).collect(),
     })
 }

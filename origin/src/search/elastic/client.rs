@@ -12,7 +12,7 @@ use elasticsearch::http::{Method, StatusCode};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::config::{Search, Secret};
+use crate::config::{SearchSettings, Secret};
 
 /// For background work; a request's own calls have a shorter one. Short enough that a server which hung
 /// and came back is in use again within seconds.
@@ -35,7 +35,7 @@ impl Refusal {
 }
 
 impl Client {
-    pub fn new(url: &Secret, settings: &Search) -> Result<Self> {
+    pub fn new(url: &Secret, settings: &SearchSettings) -> Result<Self> {
         let url = url::Url::parse(url.expose()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.context("`search.url` must look like http://host:9200 or https://user:password@host:9200")?;
         let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();

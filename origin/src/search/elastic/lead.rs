@@ -143,7 +143,7 @@ impl Leader {
         let (mut pushed_at, mut sweep) = (Instant::now(), Sweep { due_at: Instant::now(), next_slot: 0 });
         loop {
             let snapshot = self.follower.snapshot();
-            ensure!(self.elastic.alias(&snapshot) == alias, "a new epoch has begun");
+            ensure!(self.elastic.alias(&snapshot) == alias, "the catalog needs another index");
             if looked_at.elapsed() >= LOOK_INTERVAL {
                 ensure!(self.sync().exists(alias).await?, "the index is gone");
                 looked_at = Instant::now();

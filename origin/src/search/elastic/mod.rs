@@ -2,6 +2,7 @@
 
 mod answer;
 mod client;
+mod counts;
 mod document;
 mod lead;
 mod request;
@@ -39,7 +40,8 @@ impl Elastic {
         let Some(url) = &config.search.url else { return Ok(None) };
         let rules = config.rules();
         let facets = rules.facets.iter().map(|facet| &facet.name);
-        let shape = analysis_digest().texts(&rules.languages).texts(facets).to_u64() as u32;
+        let shape = analysis_digest().texts(&rules.languages).texts(facets).number(rules.range_facets());
+        let shape = shape.number(u8::from(config.sorts_by_title())).to_u64() as u32;
         Ok(Some(Self {
             client: Client::new(url, &config.search)?,
             backend: Backend::new("search", CONCURRENCY, metrics),
@@ -57,7 +59,9 @@ impl Elastic {
     }
 
     /// The name that searches and writes go to. Instances with other settings have another, and an index of their own.
+    /// So has a catalog once it gets its first variants.
     pub fn alias(&self, snapshot: &Snapshot) -> String {
-        format!("{}-{}-v{INDEX_FORMAT}-{:08x}", snapshot.identity.site, snapshot.head.epoch, self.shape)
+        let shape = self.shape ^ u32::from(document::is_nested(snapshot));
+        format!("{}-{}-v{INDEX_FORMAT}-{shape:08x}", snapshot.identity.site, snapshot.head.epoch)
     }
 }

@@ -1,11 +1,12 @@
-//! A query as one search request: the filters, every facet's counts, the text, and the order.
+//! A query as one search request: the filters, the text, and the order.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
-use facetgate_shared::route::{Choice, FacetId, ValueId};
+use facetgate_shared::route::{Choice, FacetId, Filters, ValueId};
 use serde_json::{Value, json};
 
-use super::document::{TOP_PIN_SCORE, facet_field};
+use super::document::{TOP_PIN_SCORE, VARIANTS, facet_field, is_nested, title_field};
 use crate::index::snapshot::{Snapshot, SortKey};
 use crate::index::text::{Clause, Pattern, Probe, TextPart, TextQuery, WHOLE_TITLE_BONUS};
 use crate::search::Prepared;
@@ -25,7 +26,7 @@ pub(super) struct SearchRequest<'a> {
 impl SearchRequest<'_> {
     /// The hits in order, with no page and no counts.
     pub fn ordered(&self) -> Value {
-        let filters = self.filters(|_| true);
+        let filters = self.each_filter(|_| true, facet_field);
         // A facet's counts ignore its own filter, so documents that miss one filter are needed too.
         let nearly = json!({ "bool": { "should": filters, "minimum_should_match": filters.len().saturating_sub(1) } });
         let mut query =
@@ -34,17 +35,30 @@ impl SearchRequest<'_> {
             query["bool"]["filter"] = nearly;
         }
 
+        let (is_nested, filter) = (is_nested(self.snapshot), self.filter(|_| true));
+        let direction = |descending| if descending { "desc" } else { "asc" };
         let by_id = json!({ "id": "asc" });
         let sort = match self.asked.query.sort {
             SortKey::Published => json!([{ "published": { "order": "desc", "missing": "_last" } }, by_id]),
             SortKey::Views => json!([{ "views": "desc" }, by_id]),
+            SortKey::Title { descending } => {
+                json!([{ title_field(self.asked.query.language): direction(descending) }, by_id])
+            }
+            SortKey::Number { facet, descending } => {
+                let mut order = json!({ "order": direction(descending), "mode": "min", "missing": "_last" });
+                if is_nested {
+                    order["nested"] = json!({ "path": VARIANTS, "filter": filter });
+                }
+                json!([{ self.field(facet): order }, by_id])
+            }
             SortKey::Score => {
                 query = self.scored(query);
                 json!([{ "_score": "desc" }, { "score": "desc" }, by_id])
             }
         };
+        let filter = if is_nested { json!({ "nested": { "path": VARIANTS, "query": filter } }) } else { filter };
         // Even `_id` is a stored field, and reading it unpacks the whole document. The sort has the item's id.
-        json!({ "query": query, "post_filter": { "bool": { "filter": filters } }, "sort": sort, "stored_fields": "_none_" })
+        json!({ "query": query, "post_filter": filter, "sort": sort, "stored_fields": "_none_" })
     }
 
     /// Replaces or adds, and never multiplies: a query of filters alone scores zero.
@@ -54,25 +68,6 @@ impl SearchRequest<'_> {
         let own = json!({ "field_value_factor": { "field": field, "missing": 0 } });
         let functions: Vec<_> = self.asked.pins.iter().enumerate().map(pin).chain([own]).collect();
         json!({ "function_score": { "query": query, "functions": functions, "score_mode": "first", "boost_mode": boost_mode } })
-    }
-
-    pub fn aggregations(&self) -> Value {
-        let mut all = json!({});
-        for (facet, &show) in self.asked.query.facet_sizes.iter().enumerate() {
-            let terms = |size: usize| json!({ "terms": { "field": facet_field(facet), "size": size, "order": [{ "_count": "desc" }, { "_key": "asc" }] } });
-            let mut parts = json!({ "top": terms(show) });
-            if let Some((_, only)) = self.asked.only.filter(|(narrowed, _)| *narrowed == facet) {
-                parts["top"]["terms"]["include"] = self.terms(only.iter().copied());
-            }
-            let selected = self.asked.query.filters.of_facet(facet);
-            if !selected.is_empty() {
-                parts["selected"] = terms(selected.len());
-                parts["selected"]["terms"]["include"] = self.terms(selected.iter().map(|choice| choice.value));
-            }
-            all[facet_field(facet)] =
-                json!({ "filter": { "bool": { "filter": self.filters(|other| other != facet) } }, "aggs": parts });
-        }
-        all
     }
 
     /// Counts the documents that have each word as typed, whatever the filters.
@@ -86,12 +81,25 @@ impl SearchRequest<'_> {
         json!({ "size": 0, "track_total_hits": 1, "query": self.text(text) })
     }
 
-    fn filters(&self, wanted: impl Fn(FacetId) -> bool) -> Vec<Value> {
-        let filter = |group: &[Choice]| json!({ "terms": { facet_field(group[0].facet): self.terms(group.iter().map(|choice| choice.value)) } });
-        self.asked.query.filters.groups().filter(|group| wanted(group[0].facet)).map(filter).collect()
+    /// The field that filters, counts and sorts go by.
+    pub fn field(&self, facet: FacetId) -> String {
+        if is_nested(self.snapshot) { format!("{VARIANTS}.{}", facet_field(facet)) } else { facet_field(facet) }
     }
 
-    fn terms(&self, values: impl Iterator<Item = ValueId>) -> Value {
+    fn each_filter(&self, wanted: impl Fn(FacetId) -> bool, field: impl Fn(FacetId) -> String) -> Vec<Value> {
+        let Filters { selection, ranges } = self.asked.query.filters();
+        let terms = |group: &[Choice]| json!({ "terms": { field(group[0].facet): self.terms(group.iter().map(|choice| choice.value)) } });
+        let ranges =
+            ranges.iter().filter(|range| wanted(range.facet)).map(|range| within(field(range.facet), range.keys()));
+        selection.groups().filter(|group| wanted(group[0].facet)).map(terms).chain(ranges).collect()
+    }
+
+    /// What one variant must pass, in the facets that are `wanted`.
+    pub fn filter(&self, wanted: impl Fn(FacetId) -> bool) -> Value {
+        json!({ "bool": { "filter": self.each_filter(wanted, |facet| self.field(facet)) } })
+    }
+
+    pub fn terms(&self, values: impl Iterator<Item = ValueId>) -> Value {
         values.take(MAX_TERMS).map(|value| self.snapshot.values.term(value)).collect()
     }
 
@@ -148,6 +156,10 @@ impl SearchRequest<'_> {
         };
         text.fields(part).map(|field| in_field(self.snapshot.values.analyzer.field_name(field))).collect()
     }
+}
+
+pub(super) fn within(field: String, keys: RangeInclusive<i64>) -> Value {
+    json!({ "range": { field: { "gte": keys.start(), "lte": keys.end() } } })
 }
 
 fn weighted(any: Vec<Value>, weight: u32) -> Value {

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use facetgate_shared::dictionary::{Bits, Dictionary, count_common, list};
-use facetgate_shared::route::{FacetId, ValueId};
+use facetgate_shared::route::{FacetId, Lexicon, ValueId};
 
-use super::matching::{Filter, Matching};
+use super::matching::Matching;
+use super::ranges::range_counts;
 use super::top::Top;
 use crate::catalog::model::Slot;
 use crate::index::snapshot::{Counter, Snapshot};
@@ -78,35 +79,53 @@ fn without(items: &Bits, others: &Bits) -> Vec<Slot> {
 pub(super) fn facet_counts(snapshot: &Snapshot, asked: &Prepared, hits: &Matching) -> Vec<FacetCounts> {
     let mut population = None;
     let of_facet = |facet: FacetId| {
-        let is_own = |filter: &Filter| filter.choices.first().is_some_and(|choice| choice.facet == facet);
-        let counter = if hits.filters.iter().copied().any(is_own) {
-            let wider = Matching::new(snapshot, hits.filters.iter().copied().filter(|filter| !is_own(filter)));
-            Population::of(snapshot, &wider).count(snapshot, facet)
-        } else {
-            population.get_or_insert_with(|| Population::of(snapshot, hits)).count(snapshot, facet)
+        let wider = hits.without(snapshot, facet);
+        let items = wider.as_ref().unwrap_or(hits);
+        if snapshot.names().rules().facets[facet].kind.is_range() {
+            let range = range_counts(snapshot, asked.query, items, facet).map(Box::new);
+            return FacetCounts { range, ..FacetCounts::default() };
+        }
+        let mut counter = match &wider {
+            Some(wider) => Population::of(snapshot, wider).count(snapshot, facet),
+            None => population.get_or_insert_with(|| Population::of(snapshot, hits)).count(snapshot, facet),
         };
+        take_back_other_variants(snapshot, items, facet, &mut counter);
         top_values(snapshot, asked, facet, &counter)
     };
     (0..asked.query.facet_sizes.len()).map(of_facet).collect()
 }
 
+/// An item was counted for every value of any of its variants, but only the variants that match count.
+fn take_back_other_variants(snapshot: &Snapshot, items: &Matching, facet: FacetId, counter: &mut Counter) {
+    let mut matched = Vec::new();
+    for slot in items.narrowed_in(snapshot, facet).ones().map(|slot| slot as Slot) {
+        matched.clear();
+        matched.extend(items.keys(snapshot, slot, facet));
+        let others = snapshot.facets.forward[facet].get(slot).filter(|&value| !matched.contains(&value.into()));
+        others.for_each(|value| counter.take_back(value));
+    }
+}
+
 fn top_values(snapshot: &Snapshot, asked: &Prepared, facet: FacetId, counter: &Counter) -> FacetCounts {
     let (values, ranks) = (&snapshot.values.by_facet[facet], &snapshot.values.ranks);
-    let mut top = Top::new(asked.query.facet_sizes[facet], values.len());
-    // The highest count has the lowest key, then the lowest rank. One number compares faster than a pair.
-    let mut offer = |value: ValueId, count: u32| {
-        top.offer(u64::from(!count) << 32 | u64::from(ranks[value as usize]));
-        top.bar().map_or(1, |key| !(key >> 32) as u32)
-    };
-    match asked.only.filter(|(narrowed, _)| *narrowed == facet) {
-        Some((_, only)) => {
-            let counted = only.iter().map(|&value| (value, counter.of(value)));
-            counted.filter(|&(_, count)| count > 0).for_each(|(value, count)| _ = offer(value, count));
+    let mut listed = FacetCounts::default();
+    for candidates in asked.candidates(&snapshot.values, facet) {
+        let mut top = Top::new(asked.query.facet_sizes[facet], values.len());
+        // The highest count has the lowest key, then the lowest rank. One number compares faster than a pair.
+        let mut offer = |value: ValueId, count: u32| {
+            top.offer(u64::from(!count) << 32 | u64::from(ranks[value as usize]));
+            top.bar().map_or(1, |key| !(key >> 32) as u32)
+        };
+        match candidates {
+            Some(only) => {
+                let counted = only.iter().map(|&value| (value, counter.of(value)));
+                counted.filter(|&(_, count)| count > 0).for_each(|(value, count)| _ = offer(value, count));
+            }
+            None => counter.offer(offer),
         }
-        None => counter.offer(offer),
+        listed.more |= top.has_surplus();
+        listed.counts.extend(top.finish(0).into_iter().map(|key| (values[key as u32 as usize], !(key >> 32) as u32)));
     }
-    let more = top.has_surplus();
-    let counts = top.finish(0).into_iter().map(|key| (values[key as u32 as usize], !(key >> 32) as u32)).collect();
-    let selected = asked.query.filters.of_facet(facet).iter().map(|choice| (choice.value, counter.of(choice.value)));
-    FacetCounts { counts, more }.with_selected(selected, &snapshot.values)
+    let selected = asked.always_listed(&snapshot.values, facet).map(|value| (value, counter.of(value)));
+    listed.with_selected(selected, &snapshot.values)
 }

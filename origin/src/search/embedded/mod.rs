@@ -3,6 +3,7 @@
 mod facets;
 mod matching;
 mod order;
+mod ranges;
 mod top;
 
 use std::borrow::Cow;
@@ -16,8 +17,8 @@ use crate::index::snapshot::{Snapshot, Values};
 use crate::index::text::{Corpus, Matches, Probe, Searcher, TextPart, TextQuery, WHOLE_TITLE_BONUS};
 use crate::search::{Hits, Prepared};
 use facets::facet_counts;
-pub use matching::slots_of;
 use matching::{Filter, Matching, filters};
+pub use matching::{slots_of, total};
 pub use order::featured_worth;
 use order::page;
 
@@ -27,11 +28,14 @@ pub(super) fn answer(snapshot: &Snapshot, asked: &Prepared) -> Hits {
         let whole_titles = searcher.find(query, TextPart::Title, &query.whole_title);
         Matches::of(query, &ItemCorpus { snapshot, searcher }).with_bonus(&whole_titles, WHOLE_TITLE_BONUS)
     });
-    let mut filters = filters(snapshot, &asked.query.filters);
-    filters
-        .extend(matches.iter().map(|matches| Filter { choices: &[], items: Cow::Owned(expand(&matches.documents())) }));
+    let mut filters = filters(snapshot, asked.query.filters());
+    filters.extend(matches.iter().map(|matches| Filter {
+        facet: None,
+        choices: &[],
+        items: Cow::Owned(expand(&matches.documents())),
+    }));
 
-    let hits = Matching::new(snapshot, &filters);
+    let hits = Matching::new(snapshot, asked.query.filters(), &filters);
     Hits {
         total: hits.total as u64,
         slots: page(snapshot, asked, &hits, matches.as_ref()),

@@ -64,7 +64,7 @@ impl ListingWriter<'_> {
             } else {
                 let link = may_link
                     .then(|| others.with(choice))
-                    .filter(|selection| selection.is_indexable(rules, count.into()));
+                    .filter(|selection| selection.is_indexable(self.names, count.into()));
                 self.push_control(
                     out,
                     options.get([link.is_some(), false, disabled]),
@@ -92,8 +92,10 @@ impl ListingWriter<'_> {
             rest = rest.filtered(|other| other.facet != choice.facet);
         }
         let indexable = listing.is_plain()
-            && rest.has_indexable_shape(rules)
-            && snapshot.count_until(&rest, rules.index_min_items).is_some_and(|total| rest.is_indexable(rules, total));
+            && rest.has_indexable_shape(self.names)
+            && snapshot
+                .count_until(&rest, rules.index_min_items)
+                .is_some_and(|total| rest.is_indexable(self.names, total));
         write(&Click { choice, kept: rest.of_facet(choice.facet), adds: false, link: indexable.then(|| rest.clone()) });
     }
 

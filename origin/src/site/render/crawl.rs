@@ -21,7 +21,9 @@ const ENTRY_BYTES: usize = "<url><loc></loc><lastmod>2026-01-31T09:30:00Z</lastm
 /// Spares crawlers that obey it the listings that are never indexable. No rule matches one that is.
 pub fn robots(site_url: &str, names: &Names) -> String {
     let rules: String = names.urls().never_indexable().iter().map(|pattern| format!("Disallow: {pattern}\n")).collect();
-    format!("User-agent: *\n{rules}\nSitemap: {site_url}{SITEMAP_PATH}\n")
+    let exceptions = names.landings().iter().flat_map(|landing| names.urls().exceptions(landing));
+    let exceptions: String = exceptions.map(|pattern| format!("Allow: {pattern}\n")).collect();
+    format!("User-agent: *\n{exceptions}{rules}\nSitemap: {site_url}{SITEMAP_PATH}\n")
 }
 
 #[derive(Clone, Copy)]

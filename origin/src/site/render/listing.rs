@@ -104,7 +104,9 @@ impl ListingWriter<'_> {
             Blank::FinderAction => self.urls.push_finder(out, *language),
             Blank::Query => push_html(out, &listing.text),
             Blank::KeepQuery if !listing.text.is_empty() => push_hidden(out, TEXT_PARAMETER, &listing.text),
-            Blank::KeepSort if listing.sort != Sort::default() => push_hidden(out, SORT_PARAMETER, listing.sort.name()),
+            Blank::KeepSort if listing.sort != Sort::default() => {
+                push_hidden(out, SORT_PARAMETER, listing.sort.name(self.names.rules()))
+            }
             Blank::StructuredData => self.push_structured_data(out),
             Blank::Body => {
                 let shape = [
@@ -113,7 +115,9 @@ impl ListingWriter<'_> {
                     !cards.is_empty(),
                     self.page.finder.is_some(),
                 ];
-                self.locale.listing[listing.sort as usize].get(shape).write(out, |blank, out| self.fill(blank, out));
+                self.locale.listing[Sort::all(self.names.rules()).position(|sort| sort == listing.sort).unwrap_or(0)]
+                    .get(shape)
+                    .write(out, |blank, out| self.fill(blank, out));
             }
             Blank::Heading => push_html(out, &heading(self.page, self.locale, self.labels, false)),
             Blank::Total => push_number(out, hits.total),

@@ -154,9 +154,9 @@ impl Locale {
                 chip: prerenderer.shapes("chip.html", ["link"], &[Label, Slug, Href, Blank::Value], about)?,
             })
         };
-        let listing = |sort: &Sort| {
+        let listing = |sort: Sort| {
             let blanks = [Action, Query, KeepQuery, KeepSort, Heading, Total, Chips, Cards, Pager, Facets];
-            let known = context!(sort => sort.name(), has_facets => !config.facets.is_empty());
+            let known = context!(sort => sort.name(names.rules()), has_facets => !config.facets.is_empty());
             prerenderer.shapes("listing.html", ["has_query", "has_filters", "has_items", "finding"], &blanks, known)
         };
         let step = |kind: &&str| prerenderer.shapes("step.html", ["link"], &[Href, Number], context!(kind => *kind));
@@ -168,7 +168,7 @@ impl Locale {
                 &layout,
                 context!(languages => languages.to_vec()),
             )?,
-            listing: Sort::ALL.iter().map(listing).collect::<Result<_>>()?,
+            listing: Sort::all(names.rules()).map(listing).collect::<Result<_>>()?,
             facets: config.facets.iter().enumerate().map(facet).collect::<Result<_>>()?,
             pager: prerenderer.fragment("pager.html", &[Action, KeepQuery, KeepSort, Steps], context!())?,
             steps: ["previous", "page", "current", "gap", "next"].iter().map(step).collect::<Result<_>>()?,

@@ -98,7 +98,7 @@ impl Renderer {
                     label: snapshot.values.label(value, language),
                     link: listing
                         .as_ref()
-                        .map(|listing| listing.is_indexable(rules, snapshot.facets.items_with(value).len())),
+                        .map(|listing| listing.is_indexable(names, snapshot.facets.items_with(value).len())),
                     url: listing.map(|selection| url(Page::Listing(Listing::of(selection)))),
                 }
             };

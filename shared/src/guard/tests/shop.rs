@@ -81,7 +81,7 @@ impl Dictionary for Export {
 impl Export {
     /// The file that the edge would get.
     pub fn file(&self, budget: usize) -> Compiled {
-        let contents = Contents { dictionary: self, fingerprint: 0, notices: &[Notice::default()] };
+        let contents = Contents { dictionary: self, digest: 0, notices: &[Notice::default()] };
         Compiled::decode(contents.encode([], budget)).unwrap()
     }
 }
@@ -101,7 +101,8 @@ pub fn export_with(dialect: Dialect, complete: [bool; 3], items: &Products, junk
     let rules = Rules {
         base: "catalog".into(),
         languages: vec!["en".into()],
-        facets: FACETS.map(|name| FacetRule { name: name.into(), index: true, max_values: MAX_VALUES }).into(),
+        facets: FACETS.map(|name| FacetRule { max_values: MAX_VALUES, ..FacetRule::list(name) }).into(),
+        sorts: Vec::new(),
         page_size: 1,
         max_filters: MAX_FILTERS,
         index_depth: 1,

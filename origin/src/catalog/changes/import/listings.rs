@@ -44,7 +44,12 @@ impl Listings {
     pub async fn report(self, edit: &mut Edit, report: &mut Report) -> Result<()> {
         let (config, vocabulary) = (&edit.config, &edit.draft.vocabulary);
         let facet_by_value: HashMap<ValueId, usize> = (vocabulary.iter())
-            .filter_map(|(id, value)| Some((id, config.facets.iter().position(|facet| facet.name == value.facet)?)))
+            .filter_map(|(id, value)| {
+                Some((
+                    id,
+                    config.facets.iter().position(|facet| facet.name == value.facet && !facet.kind().is_range())?,
+                ))
+            })
             .collect();
         let mut items_by_facet = vec![RoaringBitmap::new(); config.facets.len()];
         let mut ending = self.held;

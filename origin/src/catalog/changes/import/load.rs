@@ -8,9 +8,8 @@ use super::staged::{Staged, StagedItem};
 use super::update::Update;
 use super::{ImportOptions, Report, counted_twice};
 use crate::catalog::changes::edit::{Edit, NextItem, Prior, check_size, edits_of};
-use crate::catalog::changes::labels::editable;
-use crate::catalog::model::{Counts, Edits, Item, Label, Object, Record, Removal, Value};
-use crate::catalog::read::{Columns, Located};
+use crate::catalog::model::{Counts, Edits, Item, Object, Removal};
+use crate::catalog::read::Columns;
 use crate::catalog::store::{ItemRow, RemovedRow};
 use crate::catalog::{Change, ChangeError};
 use crate::decode::{Invalid, from_json};
@@ -24,10 +23,10 @@ pub(super) struct ImportChange {
     pub unflushed: Option<anyhow::Error>,
 }
 
-struct ImportRun<'a> {
-    edit: &'a mut Edit,
-    staged: Staged,
-    report: Report,
+pub(super) struct ImportRun<'a> {
+    pub edit: &'a mut Edit,
+    pub staged: Staged,
+    pub report: Report,
     listings: Listings,
     raises_counts: bool,
     /// By [`StagedItem::columns`]: whether any row with those columns is of an item that exists.
@@ -49,6 +48,7 @@ impl Change for ImportChange {
 
         run.load_labels()?;
         run.load_items().await?;
+        run.load_landings()?;
         run.check_columns()?;
         if options.replace {
             run.remove_others().await?
@@ -86,51 +86,11 @@ impl Change for ImportChange {
     }
 }
 
-fn refused(place: impl std::fmt::Display, problem: impl std::fmt::Display) -> ChangeError {
+pub(super) fn refused(place: impl std::fmt::Display, problem: impl std::fmt::Display) -> ChangeError {
     ChangeError::Refused(format!("{place}: {problem}"))
 }
 
 impl ImportRun<'_> {
-    /// A label record changes only what it gives or has an empty cell for, language by language.
-    fn load_labels(&mut self) -> Result<(), ChangeError> {
-        for Located { record, place, columns, .. } in std::mem::take(&mut self.staged.labels) {
-            let Record::Label(label) = record else { continue };
-            let mut label = *label;
-            // An export gives every slug. It may have the values of a facet that is no longer configured.
-            let is_by_hand = label.slug.is_none();
-            if is_by_hand {
-                self.edit.check_facet(&label.facet, "facet").map_err(|invalid| refused(&place, invalid))?;
-            }
-            let (id, before) = self.edit.draft.value_of(&label);
-            let mut edits = std::mem::take(&mut label.edits);
-            if !before.slug.is_empty() || before.label.is_some() {
-                let covers = |key: &str| columns.as_ref().is_some_and(|columns| columns.covers(key));
-                if is_by_hand {
-                    label.value.clone_from(&before.text);
-                }
-                if covers("aliases") && !before.edits.added.contains("aliases") {
-                    label.aliases.get_or_insert_default();
-                }
-                // As it will be stored, since former slugs stay among the aliases whatever the record lists.
-                let mut incoming = editable(&self.edit.draft.labelled(&before, label.clone()).to_label());
-                let given = editable(&label);
-                incoming.retain(|key, _| given.contains_key(key));
-                let update = Update { incoming: &incoming, neutral: &[], edits, covers, fallback: &self.edit.fallback };
-                let (name, stored) = (format!("{}/{}", before.facet, before.slug), editable(&before.to_label()));
-                let mut after;
-                (after, edits) = update.apply(&name, &stored, before.edits.clone(), &mut self.report);
-                let text = after.shift_remove("label").map(serde_json::from_value).transpose();
-                label = Label { label: text.map_err(|error| refused(&place, error))?, ..label };
-            }
-            let after = Value { edits, ..self.edit.draft.labelled(&before, label) };
-            if after != before {
-                self.report.touched = self.report.touched.text(&serde_json::to_string(&before).unwrap_or_default());
-                self.edit.draft.set(id, after);
-            }
-        }
-        Ok(())
-    }
-
     async fn load_items(&mut self) -> Result<(), ChangeError> {
         for (facet, place) in &self.staged.facets {
             self.edit.check_facet(facet, "facets").map_err(|invalid| refused(place, invalid))?;
@@ -194,6 +154,7 @@ impl ImportRun<'_> {
 
     fn next_item(&mut self, item: StagedItem, prior: &Prior) -> Result<NextItem, ChangeError> {
         let counts = item.counts.at_least(prior.counts());
+        self.edit.check_values(&item.facets).map_err(|invalid| refused(&self.staged.ids[item.id.as_str()], invalid))?;
         let StagedItem { id, record, facets, edits, .. } = match prior {
             Prior::Nothing => item,
             Prior::Stored(row) if row.record == item.record && row.edits.as_ref() == Some(&item.edits) => {
@@ -225,8 +186,8 @@ impl ImportRun<'_> {
         item.edits = edits.to_column();
         let mut check = || -> Result<(), Invalid> {
             if after != incoming {
-                let merged = from_json::<Item>(after.clone().into())?.validated()?;
-                (item.record, item.facets) = (merged.to_record(), merged.facets);
+                let mut merged = from_json::<Item>(after.clone().into())?.validated()?;
+                (item.record, item.facets) = (merged.to_record(), merged.take_all_facets());
             }
             check_size(&item.id, &item.record, &item.edits)
         };

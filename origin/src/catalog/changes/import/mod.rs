@@ -2,6 +2,7 @@
 
 mod listings;
 mod load;
+mod names;
 mod report;
 mod restore;
 mod staged;
@@ -12,7 +13,7 @@ pub use report::Report;
 use restore::Restore;
 pub use staged::Staged;
 
-use super::{Actor, Catalog, ChangeError};
+use super::{Actor, AdoptKinds, Catalog, ChangeError};
 use crate::backends::digest::Digest;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -30,8 +31,10 @@ pub struct ImportOptions {
 impl Catalog {
     pub async fn import(&self, staged: Staged, options: ImportOptions) -> Result<Report, ChangeError> {
         if options.dry_run {
-            return self.dry_run(Actor::Import, ImportChange { staged, options, unflushed: None }).await;
+            let import = ImportChange { staged, options, unflushed: None };
+            return self.dry_run(Actor::Import, (AdoptKinds, import)).await;
         }
+        self.apply(Actor::Restore, AdoptKinds).await?;
         let unflushed = self.counters.flush().await.err();
         self.apply(Actor::Import, ImportChange { staged, options, unflushed }).await
     }

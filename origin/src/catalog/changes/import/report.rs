@@ -20,6 +20,10 @@ pub struct Report {
     pub returned: u64,
     /// Values that are new, or have a new label, slug or alias.
     pub values: u64,
+    /// Listing records that are new, changed or removed.
+    pub landings: u64,
+    /// The values that a listing record names and no item has had.
+    pub waiting: Examples,
     /// By key: in how many records it changes.
     pub keys: BTreeMap<String, u64>,
     /// The listings that had items, and will have none. The largest come first.
@@ -86,6 +90,9 @@ impl fmt::Display for Report {
             "Items: {added} added, {changed} changed, {removed} removed, {unchanged} unchanged. Values: {values} new or changed."
         )?;
         self.notes.iter().try_for_each(|note| write!(f, "\n  {note}"))?;
+        if self.landings > 0 {
+            write!(f, "\n  Listing records new, changed or removed: {}", self.landings)?;
+        }
         if self.returned > 0 {
             write!(f, "\n  Back after being removed: {}", self.returned)?;
         }
@@ -97,6 +104,7 @@ impl fmt::Display for Report {
             ("Removed items", &self.removed),
             ("Listings that end", &self.ended),
             ("Edits overwritten", &self.overwritten),
+            ("Listing records wait for an item with", &self.waiting),
         ] {
             if examples.count > 0 {
                 write!(f, "\n  {heading}: {examples}")?;

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use super::Report;
 use super::staged::{Staged, StagedItem};
 use crate::backends::digest::Digest;
+use crate::catalog::changes::draft::Draft;
 use crate::catalog::changes::edit::Edit;
-use crate::catalog::changes::slugs::Draft;
 use crate::catalog::model::{Counts, Moment, Record, Value, Vocabulary};
 use crate::catalog::store::{ItemRow, RemovedRow};
 use crate::catalog::{Change, ChangeError};
@@ -33,11 +33,28 @@ impl Change for Restore {
     async fn stage(mut self, edit: &mut Edit) -> Result<Report, ChangeError> {
         let (mut report, mut formers) = (Report::default(), former_items(edit).await?);
         edit.writer.clear().await?;
-        let old_values = std::mem::replace(&mut edit.draft, Draft::new(Vocabulary::default(), edit.writer.revision()));
+        let kinds = edit.draft.vocabulary.kinds_with(&edit.config.rules().facets);
+        let fresh = Draft { has_other_changes: true, ..Draft::new(Vocabulary::new(kinds), edit.writer.revision()) };
+        let old_values = std::mem::replace(&mut edit.draft, fresh);
+        for (landing, _) in std::mem::take(&mut self.export.landings) {
+            edit.draft.put_landing(landing);
+        }
         for located in std::mem::take(&mut self.export.labels) {
             let Record::Label(label) = located.record else { continue };
-            let (id, value) = edit.draft.value_of(&label);
-            let value = Value { edits: label.edits.clone(), ..edit.draft.labelled(&value, *label) };
+            let (id, mut value) = edit.draft.value_of(&label);
+            let unnamed = Value {
+                facet: value.facet.clone(),
+                text: value.text.clone(),
+                is_node: value.is_node,
+                ..Value::default()
+            };
+            let given = Value { edits: label.edits.clone(), ..edit.draft.labelled(&unnamed, *label) };
+            // An export of the first release can have two values that look the same.
+            if value == unnamed {
+                value = given
+            } else {
+                value.absorb(given)
+            }
             edit.draft.set(id, value);
         }
 

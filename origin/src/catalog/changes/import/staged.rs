@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
 use crate::catalog::changes::edit::check_size;
-use crate::catalog::model::{Counts, Facets, Item, Label, MAX_COUNT, Moment, Record, Removal};
+use crate::catalog::model::{Counts, Facets, Item, Label, Landing, MAX_COUNT, Moment, Record, Removal};
 use crate::catalog::read::{self, Columns, Input, Located, Place};
 use crate::config::Config;
 
@@ -21,6 +21,7 @@ const NO_ROOM: &str = "cannot keep the records in the temporary folder; set TMPD
 
 pub struct Staged {
     pub(super) labels: Vec<Located>,
+    pub(super) landings: Vec<(Landing, Place)>,
     /// Where each item stands.
     pub(super) ids: HashMap<Box<str>, Place>,
     /// The ids of the rows that fail `import.only`.
@@ -42,6 +43,7 @@ pub struct Staged {
 pub(super) struct StagedItem {
     pub id: String,
     pub record: String,
+    /// With those of its variants.
     pub facets: Facets,
     pub counts: Counts,
     pub edits: String,
@@ -87,6 +89,7 @@ impl Staged {
     pub fn records(records: impl Iterator<Item = Result<Located>>) -> Result<Self> {
         let mut staged = Self {
             labels: Vec::new(),
+            landings: Vec::new(),
             ids: HashMap::new(),
             unlisted: HashSet::new(),
             facets: BTreeMap::new(),
@@ -116,6 +119,7 @@ impl Staged {
                 ensure!(aliases <= Label::MAX_ALIASES || label.slug.is_some(), Label::too_many_aliases());
                 self.labels.push(Located { record: Record::Label(label.into()), place, columns, is_unlisted });
             }
+            Record::Landing(landing) => self.landings.push((landing.validated()?, place)),
             Record::Item(item) if is_unlisted => drop(self.unlisted.insert(item.id)),
             Record::Item(item) => {
                 let columns = columns.map(|columns| self.number_of(columns, &item, &place));
@@ -154,7 +158,7 @@ impl Staged {
         };
         if columns.has_attributes {
             let covered = &mut self.columns[number].0;
-            item.facets.keys().for_each(|facet| covered.add(&format!("facets.{facet}")));
+            item.all_facets().keys().for_each(|facet| covered.add(&format!("facets.{facet}")));
             item.fields.keys().for_each(|field| covered.add(&format!("fields.{field}")));
         }
         self.last_columns = Some((columns, number));
@@ -167,7 +171,16 @@ impl Staged {
         let record = item.to_record();
         check_size(&item.id, &record, "")?;
         let removal = removal.map(|removal| (removal.at.seconds(), removal.unlisted));
-        let staged = StagedItem { id: item.id, record, facets: item.facets, counts, edits, neutral, columns, removal };
+        let staged = StagedItem {
+            facets: item.take_all_facets(),
+            id: item.id,
+            record,
+            counts,
+            edits,
+            neutral,
+            columns,
+            removal,
+        };
         let bytes = postcard::to_allocvec(&staged)?;
         self.items
             .write_all(&(bytes.len() as u32).to_le_bytes())

@@ -1,0 +1,118 @@
+//! Writing a dictionary file, within a budget.
+
+use roaring::RoaringBitmap;
+
+use super::abridge::Abridgement;
+use super::file::{Draft, Notice, SECTION_HEAD_BYTES, Summary, Tag, encoded};
+use super::table::Table;
+use super::{Dictionary, bits};
+use crate::route::Lexicon;
+
+/// A cold Worker reads and checks the whole file before its first answer.
+pub const DEFAULT_BUDGET: usize = 4 * 1024 * 1024;
+
+/// What goes into a file.
+pub struct Contents<'a, D> {
+    pub dictionary: &'a D,
+    /// A hash of everything else here. The origin keeps it up to date edit by edit, so it can name
+    /// the file's ETag without encoding it.
+    pub digest: u64,
+    /// One for each language.
+    pub notices: &'a [Notice],
+}
+
+impl<D: Dictionary> Contents<'_, D> {
+    /// Leaves out the itemless values of a facet that has many. Past `budget` bytes it also leaves out the variants,
+    /// then the ids, then the bitmaps. `ids` must be sorted.
+    pub fn encode<'i>(&self, ids: impl IntoIterator<Item = &'i str>, budget: usize) -> Vec<u8> {
+        let (all, abridgement) = (self.dictionary.names(), Abridgement::of(self.dictionary));
+        let abridged = (!abridgement.keeps_all_of(all)).then(|| all.abridged(&abridgement));
+        let (names, summary) = (abridged.as_ref().unwrap_or(all), self.summary());
+        let spellings = names.spellings().map(|all| (&all.hashes[..], &all.values.0[..], all.commas));
+        let mut file = Draft::new();
+        for (tag, bytes) in [
+            (Tag::Rules, &encoded(names.rules())[..]),
+            (Tag::Summary, &encoded(&summary)),
+            (Tag::Notices, &encoded(&self.notices)),
+            (Tag::Names, names.fst.as_bytes()),
+            (Tag::Slugs, &encoded(&names.slugs)),
+            (Tag::Spellings, &encoded(&spellings)),
+            (Tag::Landings, &encoded(&names.landings)),
+        ] {
+            file.push(tag as u32, bytes);
+        }
+
+        // `write` gets the room that is left, so that it can give up early.
+        let mut add = |tag: Tag, write: &mut dyn FnMut(usize) -> Option<Vec<u8>>| {
+            let room = budget.checked_sub(file.size() + SECTION_HEAD_BYTES)?;
+            write(room).filter(|bytes| bytes.len() <= room).map(|bytes| file.push(tag as u32, &bytes))
+        };
+        let of_value = |&value| self.dictionary.items(value).map(|items| &**items);
+        if add(Tag::Bitmaps, &mut |room| bitmaps(abridgement.kept.iter().map(of_value), room)).is_some() {
+            let (mut ids, varying) = (ids.into_iter(), summary.varying_facets);
+            let (nothing, facets) = (RoaringBitmap::new(), 0..all.rules().facets.len());
+            let of_facet = |facet: usize| match varying & 1 << facet {
+                0 => Some(&nothing),
+                _ => self.dictionary.varying_items(facet).map(|items| &**items),
+            };
+            add(Tag::Ids, &mut |room| id_set(&mut ids, room));
+            if varying != 0 && add(Tag::Varying, &mut |room| bitmaps(facets.clone().map(of_facet), room)).is_some() {
+                add(Tag::Variants, &mut |room| self.variants(varying, &abridgement, room));
+            }
+        }
+        file.seal(all.rules().mode())
+    }
+
+    fn summary(&self) -> Summary {
+        let facets = self.dictionary.names().rules().facets.iter().enumerate();
+        Summary {
+            digest: self.digest,
+            total: self.dictionary.total(),
+            imported_at: self.dictionary.imported_at(),
+            // The edge judges a listing without its ranges.
+            varying_facets: self.dictionary.varying_facets() & !self.dictionary.names().rules().range_facets(),
+            values_in_use: Vec::from_iter(
+                facets.map(|(facet, rule)| if rule.a_to_z { self.dictionary.values_in_use(facet) } else { 0 }),
+            ),
+        }
+    }
+
+    fn variants(&self, facets: u64, abridgement: &Abridgement, mut room: usize) -> Option<Vec<u8>> {
+        let mut any = super::Bits::new();
+        bits(facets)
+            .filter_map(|facet| self.dictionary.varying_items(facet))
+            .for_each(|items| any.union_with(&items.bits()));
+        let mut entries = Vec::new();
+        for slot in self.dictionary.in_doubt(&any, facets)? {
+            let entry =
+                encoded(&self.dictionary.variants(slot)?.narrowed(facets, |value| abridgement.id_in_file(value)));
+            room = room.checked_sub(entry.len())?;
+            entries.resize(slot as usize, Vec::new());
+            entries.push(entry);
+        }
+        Some(Table::build(&entries).0.into())
+    }
+}
+
+fn bitmaps<'a>(all: impl Iterator<Item = Option<&'a RoaringBitmap>>, mut room: usize) -> Option<Vec<u8>> {
+    let encode = |items: Option<&RoaringBitmap>| {
+        let mut items = items?.clone();
+        items.optimize();
+        room = room.checked_sub(items.serialized_size())?;
+        let mut bytes = Vec::with_capacity(items.serialized_size());
+        items.serialize_into(&mut bytes).ok()?;
+        Some(bytes)
+    };
+    Some(Table::build(&all.map(encode).collect::<Option<Vec<_>>>()?).0.into())
+}
+
+fn id_set<'i>(ids: impl IntoIterator<Item = &'i str>, room: usize) -> Option<Vec<u8>> {
+    let mut builder = fst::SetBuilder::memory();
+    for id in ids {
+        builder.insert(id).ok()?;
+        if builder.bytes_written() > room as u64 {
+            return None;
+        }
+    }
+    builder.into_inner().ok()
+}
