@@ -23,6 +23,7 @@ mod guard;
 mod histories;
 mod import;
 mod init_guard;
+mod kinds;
 mod listings;
 mod merchandising;
 mod monitoring;

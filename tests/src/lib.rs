@@ -15,6 +15,7 @@ mod process;
 mod relay;
 pub mod servers;
 mod shop;
+pub mod shop_model;
 mod site;
 mod sql;
 mod traffic;

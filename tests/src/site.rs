@@ -54,21 +54,19 @@ impl Site {
         site
     }
 
-    /// The generated sample's configuration and `catalog.jsonl`, not yet imported.
+    /// The generated reference catalog's configuration and `catalog.jsonl`, not yet imported.
     pub fn sample(items: usize, languages: usize, seed: u64) -> Self {
+        Self::generated(&format!("--reference --items {items} --languages {languages} --seed {seed}"))
+    }
+
+    /// The same, with prices, a tree and variants.
+    pub fn sample_shop(items: usize, languages: usize, seed: u64) -> Self {
+        Self::generated(&format!("--items {items} --languages {languages} --seed {seed}"))
+    }
+
+    fn generated(options: &str) -> Self {
         let site = Self::empty();
-        site.run(&[
-            "sample",
-            "--out",
-            ".",
-            "--items",
-            &items.to_string(),
-            "--languages",
-            &languages.to_string(),
-            "--seed",
-            &seed.to_string(),
-        ])
-        .ok();
+        site.run(&Vec::from_iter(["sample", "--out", "."].into_iter().chain(options.split(' ')))).ok();
         site
     }
 

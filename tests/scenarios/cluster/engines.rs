@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use facetgate_tests::model::{CONFIG, Model};
 use facetgate_tests::servers::OpenSearch;
+use facetgate_tests::shop_model::{self, ShopModel};
 use facetgate_tests::{Fleet, Origin, Reply, Site, escape, eventually};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
@@ -50,6 +51,25 @@ async fn opensearch_beside_sqlite_equals_the_model() {
                 model.edit(&origin.admin).await;
             }
         }
+    }
+}
+
+#[tokio::test]
+async fn opensearch_equals_the_model_of_a_shop_with_and_without_variants() {
+    for (seed, has_variants) in [(14, true), (15, false)] {
+        let mut model = ShopModel::new(seed, 60, has_variants);
+        let site =
+            Site::new(shop_model::CONFIG).set("cache.page_mb", 0).set("search.url", OpenSearch::shared().await.url());
+        let site = site.with_records(&model.records());
+        let origin = site.serve().await;
+        for _ in 0..3 {
+            origin.indexed_since(Instant::now()).await;
+            on_server(&origin, async || _ = model.check(&origin, 40).await).await;
+            for _ in 0..8 {
+                model.edit(&origin.admin).await;
+            }
+        }
+        assert_eq!(origin.metric("sync_repairs_total", &[]).await, 0.0);
     }
 }
 

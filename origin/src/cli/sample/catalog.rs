@@ -9,6 +9,7 @@ use rand::distr::weighted::WeightedIndex;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use super::shop::{self, Shop};
 use crate::catalog::model::{Item, Label, Moment, Record};
 use crate::decode::Text;
 use crate::site::render::{COVER_PATTERNS, cover_path};
@@ -27,13 +28,13 @@ const FIRST_DAY: i64 = 18_628;
 const DAYS: i64 = 6 * 365;
 
 /// A row's key, where its table has one, and its text in each language.
-struct Wording {
-    key: &'static str,
-    texts: Vec<&'static str>,
+pub(super) struct Wording {
+    pub key: &'static str,
+    pub texts: Vec<&'static str>,
 }
 
 /// The header, then the rows.
-fn table(tsv: &'static str) -> impl Iterator<Item = Wording> {
+pub(super) fn table(tsv: &'static str) -> impl Iterator<Item = Wording> {
     tsv.lines().filter(|line| !line.starts_with('#')).map(|line| {
         let mut texts: Vec<_> = line.split('\t').collect();
         Wording { key: if texts.len() > LANGUAGES { texts.remove(0) } else { "" }, texts }
@@ -44,23 +45,25 @@ pub struct Sample {
     languages: Vec<&'static str>,
     site: Vec<Wording>,
     values: [Vec<Wording>; 5],
+    /// `None` for the reference shape, which has only lists.
+    shop: Option<Shop>,
 }
 
 impl Sample {
     /// In the first `languages` of its languages.
-    pub fn new(languages: usize) -> Self {
+    pub fn new(languages: usize, shop: Option<Shop>) -> Self {
         let mut site: Vec<_> = table(SITE).collect();
         let languages = site.remove(0).texts.into_iter().take(languages).collect();
-        Self { languages, site, values: FACETS.map(|(_, tsv, _)| table(tsv).skip(1).collect()) }
+        Self { languages, site, shop, values: FACETS.map(|(_, tsv, _)| table(tsv).skip(1).collect()) }
     }
 
-    fn text(&self, in_language: impl Fn(usize) -> String) -> Text {
+    pub(super) fn text(&self, in_language: impl Fn(usize) -> String) -> Text {
         Text::ByLanguage(
             self.languages.iter().enumerate().map(|(language, tag)| (tag, in_language(language))).collect(),
         )
     }
 
-    fn wording(&self, key: &str) -> &[&'static str] {
+    pub(super) fn wording(&self, key: &str) -> &[&'static str] {
         &self.site.iter().find(|row| row.key == key).expect("site.tsv has every key that this file uses").texts
     }
 
@@ -87,8 +90,9 @@ impl Sample {
                 inline(name),
                 if name == "tier" { 1 } else { 3 }
             );
+            config.push_str(if self.shop.is_some() { shop::settings_of(name) } else { "" });
         }
-        config
+        config + if self.shop.is_some() { shop::CONFIG } else { "" }
     }
 
     /// The labels, then `items` items. The same seed gives the same catalog.
@@ -96,8 +100,9 @@ impl Sample {
         let labels = FACETS.iter().zip(&self.values).flat_map(move |((facet, ..), rows)| {
             rows.iter().map(move |row| Label {
                 facet: facet.to_string(),
-                value: row.texts[0].into(),
+                value: self.value(facet, row),
                 label: Some(self.text(|language| row.texts[language].into())),
+                swatch: (self.shop.is_some() && *facet == "color").then(|| format!("#{}", row.key)),
                 ..Label::default()
             })
         });
@@ -106,9 +111,19 @@ impl Sample {
             WeightedIndex::new((1..=rows.len()).map(|rank| (rank as f64).powf(-0.6))).expect("no table is empty")
         });
         let mut random = StdRng::seed_from_u64(seed);
+        let of_shop = self.shop.iter().flat_map(|shop| shop.records(self));
         labels
             .map(|label| Record::Label(label.into()))
+            .chain(of_shop)
             .chain((1..=items).map(move |number| Record::Item(Box::new(self.item(number, &weights, &mut random)))))
+    }
+
+    /// The value as items write it.
+    fn value(&self, facet: &str, row: &Wording) -> String {
+        match &self.shop {
+            Some(shop) if facet == "category" => shop.path_to(row.texts[0]),
+            _ => row.texts[0].into(),
+        }
     }
 
     fn item(&self, number: usize, weights: &[WeightedIndex<f64>; 5], random: &mut StdRng) -> Item {
@@ -125,20 +140,21 @@ impl Sample {
                 .replace("{color}", color.texts[language])
         };
         let views = 10_f64.powf(random.random_range(0.0..4.0)) as i64;
-        Item {
+        let item = Item {
             id: format!("t{number}"),
             title: Some(self.text(|language| format!("{} – {}", theme.texts[language], category.texts[language]))),
             description: Some(self.text(describe)),
             facets: FACETS
                 .iter()
                 .zip(&chosen)
-                .map(|((facet, ..), rows)| (facet.to_string(), rows.iter().map(|row| row.texts[0].into()).collect()))
+                .map(|((facet, ..), rows)| (facet.to_string(), rows.iter().map(|row| self.value(facet, row)).collect()))
                 .collect(),
             image: Some(cover_path(color.key, random.random_range(0..COVER_PATTERNS.len()))),
             published: Some(Moment::from_seconds((FIRST_DAY + random.random_range(0..DAYS)) * 86_400)),
             views: Some(views),
             uses: Some(random.random_range(0..=views / 10)),
             ..Item::default()
-        }
+        };
+        if self.shop.is_some() { shop::for_sale(item, &chosen[3], random) } else { item }
     }
 }

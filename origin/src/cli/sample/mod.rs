@@ -1,6 +1,7 @@
 //! `facetgate sample` and `facetgate demo`
 
 mod catalog;
+mod shop;
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use catalog::{LANGUAGES, Sample};
+use shop::Shop;
 
 use crate::catalog::read::{Located, Place};
 use crate::catalog::{ImportOptions, Staged, write_line};
@@ -29,10 +31,13 @@ pub struct Options {
     languages: u8,
     #[arg(long, default_value_t = SEED)]
     seed: u64,
+    /// Only five lists, with no prices, tree or variants: the shape that the benchmarks use
+    #[arg(long)]
+    reference: bool,
 }
 
-pub fn write(Options { out, items, languages, seed }: &Options) -> Result<()> {
-    let sample = Sample::new((*languages).into());
+pub fn write(Options { out, items, languages, seed, reference }: &Options) -> Result<()> {
+    let sample = Sample::new((*languages).into(), (!reference).then(Shop::new));
     std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
     let create = |name| {
         File::create_new(out.join(name))
@@ -45,7 +50,8 @@ pub fn write(Options { out, items, languages, seed }: &Options) -> Result<()> {
 }
 
 pub async fn demo() -> Result<()> {
-    let (sample, folder) = (Sample::new(LANGUAGES), tempfile::Builder::new().prefix("facetgate-demo").tempdir()?);
+    let (sample, folder) =
+        (Sample::new(LANGUAGES, Some(Shop::new())), tempfile::Builder::new().prefix("facetgate-demo").tempdir()?);
     let configure = |site_url: &str| {
         Config::parse(&sample.config(site_url), &folder.path().join(Config::FILE), Config::variables())
     };

@@ -20,6 +20,7 @@ fn reading(dialects: &str, paths: &str) -> Reading {
 fn verdict(reading: &Reading, open_filters: usize, target: &str) -> Verdict {
     let reading = Reading { open_filters: Some(open_filters), ..reading.clone() };
     let rules = Rules {
+        sorts: Vec::new(),
         base: "catalog".into(),
         languages: list("en"),
         facets: Vec::new(),
