@@ -10,6 +10,7 @@ mod load;
 mod others;
 mod pages;
 mod peers;
+mod shop;
 mod table;
 mod workload;
 
@@ -19,7 +20,7 @@ use facetgate_tests::Site;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const NAMES: [&str; 8] = ["uncached", "cached", "interfaces", "others", "scale", "gate", "guard", "faults"];
+const NAMES: [&str; 9] = ["uncached", "cached", "shop", "interfaces", "others", "scale", "gate", "guard", "faults"];
 const NO_PAGE_CACHE: &[(&str, &str)] = &[("cache.page_mb", "0")];
 
 fn imported_sample(items: usize, languages: usize) -> Site {
@@ -50,6 +51,7 @@ async fn main() {
         match *name {
             "uncached" => pages::uncached().await,
             "cached" => pages::cached().await,
+            "shop" => shop::run().await,
             "interfaces" => interfaces::run(&[(3000, 28)], own_catalogs()).await,
             "others" => others::run().await,
             "scale" => interfaces::run(&[(100_000, 3), (300_000, 3), (1_000_000, 3)], Vec::new()).await,

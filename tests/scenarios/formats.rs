@@ -1,6 +1,6 @@
 //! Stored data keeps opening: the files in `tests/formats` were written by the first release of each format.
 
-use facetgate_tests::{Client, EdgeOptions, Site, eventually, repository};
+use facetgate_tests::{Client, EdgeOptions, Site, SqlSession, eventually, repository};
 use serde_json::Value;
 
 fn stored(name: &str) -> Vec<u8> {
@@ -65,8 +65,10 @@ async fn assert_whole_with_history(site: &Site) {
 }
 
 #[tokio::test]
-async fn database_2_opens_whole() {
-    assert_whole_with_history(&site_with("database-2.db", "facetgate.db")).await;
+async fn databases_2_and_3_open_whole() {
+    for name in ["database-2.db", "database-3.db"] {
+        assert_whole_with_history(&site_with(name, "facetgate.db")).await;
+    }
 }
 
 #[tokio::test]
@@ -87,4 +89,48 @@ async fn dictionary_1_opens_in_the_origin_and_in_the_worker() {
     let edge = EdgeOptions::new(stored("dictionary-1.bin"), &origin.url).start().await;
     assert_whole(&edge).await;
     assert!(!edge.process.log().contains("Forwarding every request"), "{}", edge.process.log());
+}
+
+#[tokio::test]
+async fn values_that_database_1_told_apart_and_that_look_the_same_become_one_and_keep_their_urls() {
+    let site = site_with("database-1.db", "facetgate.db");
+    let mut database = SqlSession::open(&site.sqlite_url()).await;
+    for table in ["facet_values", "items"] {
+        database.run(&format!("UPDATE {table} SET record = replace(record, 'Navy blue', 'Ｒｅｄ')")).await;
+    }
+    database.close().await;
+    let (restored, imported) =
+        (site_with("facetgate.toml", "facetgate.toml"), site_with("facetgate.toml", "facetgate.toml"));
+    for (copy, command) in [(&restored, "restore"), (&imported, "import")] {
+        copy.write("export.jsonl", site.run(&["export"]).ok());
+        copy.run(&[command, "export.jsonl"]).ok();
+    }
+    for site in [site, restored, imported] {
+        let origin = site.serve().await;
+        assert_eq!(origin.json("/en/catalog/color/red").await["total"], 3);
+        for former in ["navy", "navy-blue", "scarlet"] {
+            assert_eq!(
+                origin.get(&format!("/en/catalog/color/{former}")).await.header("location"),
+                "/en/catalog/color/red"
+            );
+        }
+    }
+}
+
+/// These formats add trees, ranges, variants, swatches and listing records.
+#[tokio::test]
+async fn database_4_export_3_and_dictionary_2_open_whole() {
+    let (opened, restored) = (site_with("database-4.db", "facetgate.db"), site_with("export-3.jsonl", "export.jsonl"));
+    [&opened, &restored].iter().for_each(|site| site.write("facetgate.toml", stored("shop.toml")));
+    restored.run(&["restore", "export.jsonl"]).ok();
+    for site in [opened, restored] {
+        assert_eq!(site.export(), records("export-3.jsonl"));
+        let origin = site.serve().await;
+        let edge = EdgeOptions::new(stored("dictionary-2.bin"), &origin.url).start().await;
+        assert_eq!(edge.ids("/en/catalog/category/gents/color/blue/price/20..?sort=cheapest").await, ["s2", "s1"]);
+        for (target, verdict) in [("/category/gents/shirts/color/red", "indexable"), ("/color/red/size/l", "empty")] {
+            assert_eq!(edge.get(&format!("/en/catalog{target}")).await.verdict(), verdict);
+        }
+        assert!(!edge.process.log().contains("Forwarding every request"), "{}", edge.process.log());
+    }
 }

@@ -61,6 +61,14 @@ fn a_listing_page_gives_a_guard_that_stops_its_deep_urls() {
 }
 
 #[test]
+fn the_proposed_worker_stays_off_the_checkout() {
+    let (site, html) = (Site::empty(), links("?filter_a=x"));
+    site.run(&["init", "--guard", &format!("{}/store/hats/", answering(vec![page(&html)]))]).ok();
+    let routes = site.run(&["worker-vars", "--routes"]).ok().replace("127.0.0.1", "");
+    assert_eq!(routes, "/brand*\n/product*\n/shop*\n/store*\n");
+}
+
+#[test]
 fn a_pages_text_cannot_write_settings_and_an_endless_page_is_cut() {
     let html = links("?a=1 ?b=1 ?%22%0Amode%3D1=1 ?%1B=1 ?*=1") + &" ".repeat(5_000_000) + &links("?late=1");
     let site = Site::empty();

@@ -41,7 +41,7 @@ fn routes(config: &Config) -> Result<Vec<String>> {
     let Some(guard) = config.rules().guard else { return Ok(Vec::new()) };
     let mut url = url::Url::parse(&config.site.url)?;
     let mut starts = Vec::new();
-    for path in &guard.reading.paths {
+    for path in if config.edge.routes.is_empty() { &guard.reading.paths } else { &config.edge.routes } {
         url.set_path(path.trim_end_matches('/'));
         starts.push([url.host_str().unwrap_or_default(), url.path()].concat());
     }

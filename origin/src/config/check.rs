@@ -25,6 +25,7 @@ impl Config {
             .pass
             .iter()
             .map(|path| ("site.pass", path))
+            .chain(self.edge.routes.iter().map(|path| ("edge.routes", path)))
             .chain(self.cache.warm.iter().map(|path| ("cache.warm", path)))
         {
             Invalid::unless(path.1.starts_with('/'), path.0, || format!("`{}` must start with a slash", path.1))?;

@@ -153,6 +153,9 @@ pub struct Edge {
     pub origin_url: Option<String>,
     /// Where a Worker that runs locally sends the requests that pass, if not to `site.url`.
     pub site_url: Option<String>,
+    /// How the paths start that a guard's Worker is routed on, if not as `guard.paths` do.
+    #[serde(deserialize_with = "list")]
+    pub routes: Vec<String>,
     /// The size past which the edge's dictionary is trimmed.
     pub dictionary_kb: usize,
 }
@@ -163,6 +166,7 @@ impl Default for Edge {
             secret: None,
             origin_url: None,
             site_url: None,
+            routes: Vec::new(),
             dictionary_kb: facetgate_shared::dictionary::DEFAULT_BUDGET / 1024,
         }
     }

@@ -26,6 +26,9 @@ pub struct Dialect {
     pub entrances: &'static [&'static str],
     /// By path. Any other is a listing if it is guarded.
     pub pages: &'static [(&'static str, PageKind)],
+    /// Where a site has listings and links that act, beside the listing that its owner names. `/` where they can be
+    /// anywhere. `init` routes the Worker on these.
+    pub routes: &'static [&'static str],
     /// Texts in a page's HTML, in lower case, that give the platform away.
     pub marks: &'static [&'static str],
 }

@@ -12,6 +12,7 @@ const BLANK: Dialect = Dialect {
     actions: &[],
     entrances: &[],
     pages: &[],
+    routes: &[],
     marks: &[],
 };
 
@@ -70,6 +71,7 @@ pub static DIALECTS: [Dialect; 11] = [
             // The settings for permalinks can put products, or categories, below the shop.
             ("*/shop/*", Either),
         ],
+        routes: &["/shop", "/product", "/brand"],
         marks: &["/plugins/woocommerce/", "content=\"woocommerce", "woocommerce-page", "woocommerce-shop"],
         ..BLANK
     },
@@ -151,6 +153,7 @@ pub static DIALECTS: [Dialect; 11] = [
         parameters: &[("q", Fragments), ("resultsPerPage", Setting), ("from-xhr", Setting)],
         actions: &["add=1", "delete=1", "deleteDiscount", "SubmitCurrency"],
         pages: &[("*.html", Record)],
+        routes: &["/"],
         marks: &["var prestashop", "ps_facetedsearch", "content=\"prestashop"],
         ..BLANK
     },
@@ -168,7 +171,7 @@ pub static DIALECTS: [Dialect; 11] = [
         marks: &["/plugins/facetwp/", "facetwp-facet", "fwp_json"],
         ..BLANK
     },
-    Dialect { name: "query", scope: Scope::NamedParameters, ..ANY_SHOP },
+    Dialect { name: "query", scope: Scope::NamedParameters, routes: &["/"], ..ANY_SHOP },
     Dialect { name: "all", scope: Scope::AllParameters, ..ANY_SHOP },
     Dialect { name: "pairs", scope: Scope::PathPairs, ..ANY_SHOP },
     Dialect { name: "values", scope: Scope::PathValues, ..ANY_SHOP },

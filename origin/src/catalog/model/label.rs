@@ -1,6 +1,6 @@
 //! A label record: how one value is shown and addressed.
 
-use facetgate_shared::slug::{fold, is_url_name, plain_text, slugify};
+use facetgate_shared::slug::{fold, is_url_name, slugify};
 use serde::{Deserialize, Serialize};
 
 use super::tidy::{IMAGE_STARTS, checked_url};
@@ -53,7 +53,7 @@ impl Label {
     pub fn validated(mut self) -> Result<Self, Invalid> {
         self.facet = fold(self.facet.trim()).into_owned();
         Invalid::unless(is_url_name(&self.facet), "facet", || "write the name of a [[facet]]".into())?;
-        self.value = plain_text(&self.value).into_owned();
+        self.value = self.value.trim().to_owned();
         self.swatch = checked_url(self.swatch, "swatch", IMAGE_STARTS)?;
         let digits = self.swatch.as_ref().and_then(|swatch| swatch.strip_prefix('#'));
         let is_colour =

@@ -54,7 +54,8 @@ impl Value {
 
     /// `text` as it is stored for a value of this kind.
     pub fn text_of(kind: FacetKind, text: &str) -> Cow<'_, str> {
-        let plain = plain_text(text);
+        // The first release took a text of invisible characters alone for a value, and its record must still import.
+        let plain = Some(plain_text(text)).filter(|plain| !plain.is_empty()).unwrap_or(text.trim().into());
         if kind != FacetKind::Tree || !plain.contains('>') {
             return plain;
         }

@@ -38,7 +38,17 @@ pub fn propose(page: &ListingPage) -> Result<GuardProposal> {
     };
     let trial = Trial::new(&dialects, &path, &filters);
     let filter_links = links.iter().filter(|link| trial.has_filter(link)).count();
-    Ok(GuardProposal { origin: page.url.origin().ascii_serialization(), dialects, path, filters, filter_links })
+    let (origin, routes) = (page.url.origin().ascii_serialization(), routes(&page.url, &dialects));
+    Ok(GuardProposal { origin, dialects, path, routes, filters, filter_links })
+}
+
+/// The listing's top folder, and the platform's usual ones.
+fn routes(listing: &Url, dialects: &[&str]) -> Vec<String> {
+    let top = listing.path().split('/').nth(1).unwrap_or_default();
+    let top = format!("/{}", percent_encoding::percent_decode_str(top).decode_utf8_lossy());
+    let usual = dialects.iter().filter_map(|name| Dialect::named(name)).flat_map(|dialect| dialect.routes);
+    let all = BTreeSet::from_iter(usual.map(|path| path.to_string()).chain([top]));
+    if all.contains("/") { vec!["/".into()] } else { all.into_iter().collect() }
 }
 
 /// Those whose marks the page has. If their filters are not on it, also the one that explains the most links.

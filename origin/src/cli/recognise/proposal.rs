@@ -9,6 +9,7 @@ pub struct GuardProposal {
     pub origin: String,
     pub dialects: Vec<&'static str>,
     pub path: String,
+    pub routes: Vec<String>,
     pub filters: Vec<String>,
     /// How many of the page's links have a filter, by these settings.
     pub filter_links: usize,
@@ -26,6 +27,7 @@ impl fmt::Display for GuardProposal {
             origin = Value::from(&*self.origin),
             dialect = dialect,
             paths = Value::from(vec![&*self.path]),
+            routes = Value::from(self.routes.clone()),
             filters = Value::from(self.filters.clone()),
         )
     }

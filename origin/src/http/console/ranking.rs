@@ -157,7 +157,7 @@ async fn page(app: &App, form: &Form) -> Result<ConsolePage, Problem> {
     let all_pins = item.pins.as_deref().unwrap_or_default();
     let pins = all_pins.iter().map(|pin| {
         let listing = snapshot.values.listing_of(pin);
-        let is_in = |listing: &Selection| slot.is_some_and(|slot| snapshot.facets.matches(slot, listing));
+        let is_in = |listing: &Selection| slot.is_some_and(|slot| snapshot.matches(slot, listing.into()));
         let gone = || json!({ "name": Vec::from_iter(pin.facets.values().map(|texts| texts.join(" or "))).join(" + "), "url": "" });
         json!({
             "state": if listing.as_ref().is_some_and(is_in) { state(pin.period) } else { "not in listing" },
