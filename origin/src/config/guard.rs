@@ -10,7 +10,7 @@ use crate::decode::{Invalid, list};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Guard {
+pub struct GuardSettings {
     /// The site's own server, as a scheme and a host. With it, `serve` is a reverse proxy for the site.
     pub upstream: Option<String>,
     /// Requests a second past `open_filters` that reach the site without a pass.
@@ -46,7 +46,7 @@ enum Enforcement {
     Enforce,
 }
 
-impl Default for Guard {
+impl Default for GuardSettings {
     fn default() -> Self {
         Self {
             upstream: None,

@@ -30,7 +30,7 @@ pub struct Config {
     pub facets: Vec<Facet>,
     #[serde(rename = "sort")]
     pub sorts: Vec<OwnSort>,
-    pub guard: Option<guard::Guard>,
+    pub guard: Option<guard::GuardSettings>,
     pub challenge: challenge::Challenge,
     pub import: Import,
     pub server: Server,

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use facetgate_shared::dialect::{DIALECTS, Dialect, Reading};
 use facetgate_shared::rules::GuardedFacet;
 
-use super::guard::Guard;
+use super::guard::GuardSettings;
 use super::{Config, Facet};
 use crate::decode::Invalid;
 
-impl Guard {
+impl GuardSettings {
     pub(super) fn reading(&self) -> Reading {
         let decoded = |paths: &[String]| {
             paths.iter().map(|path| percent_encoding::percent_decode_str(path).decode_utf8_lossy().into()).collect()

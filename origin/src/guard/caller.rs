@@ -109,7 +109,9 @@ mod tests {
             ("10.0.0.1", &["é, 2001:db8::1"], Some("2001:db8::1")),
             ("10.0.0.1", &["192.0.2.1, unknown"], None),
         ] {
-            let headers = HeaderMap::from_iter(lines.iter().map(|line| (FORWARDED_FOR, HeaderValue::from_bytes(line.as_bytes()).unwrap())));
+            let headers = HeaderMap::from_iter(
+                lines.iter().map(|line| (FORWARDED_FOR, HeaderValue::from_bytes(line.as_bytes()).unwrap())),
+            );
             let caller = Caller::connected(&headers, peer.parse().unwrap(), &trusted);
             assert_eq!(caller.address(), expected.and_then(parse_address), "{peer} {lines:?}");
         }

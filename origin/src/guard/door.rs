@@ -29,10 +29,10 @@ pub struct Door {
     keeper: Mutex<Doorkeeper>,
     rules: ChallengeRules,
     language: String,
-    counts: Counts,
+    counts: DoorCounts,
 }
 
-struct Counts {
+struct DoorCounts {
     challenged: Counter,
     over_budget: Counter,
     listed: Counter,
@@ -44,7 +44,7 @@ struct Counts {
     refused: Counter,
 }
 
-impl Counts {
+impl DoorCounts {
     fn new(metrics: &Metrics) -> Self {
         let screened = |outcome| metrics.screenings.get_or_create_owned(&[("outcome", outcome)]);
         let posted = |outcome| metrics.passes.get_or_create_owned(&[("outcome", outcome)]);
@@ -71,7 +71,7 @@ impl Door {
     /// `None` for a site that challenges nobody.
     pub async fn open(config: &Config, store: &Store, metrics: &Metrics) -> Result<Option<Self>> {
         // Every site has the series, so that one dashboard suits all.
-        let counts = Counts::new(metrics);
+        let counts = DoorCounts::new(metrics);
         let Some(rules) = config.challenge_rules() else { return Ok(None) };
         metrics.budget.set(rules.budget);
         let keeper = Mutex::new(Doorkeeper::new(PassKey::new(pass_key(config, store).await?.as_bytes())));

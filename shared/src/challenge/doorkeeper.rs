@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::form::{Submission, local_url, split_parameter, with_parameter};
 use super::key::{PassKey, Ticket};
 use super::rate::{Bucket, Rate, Recent};
-use super::visitor::{Step, Visitor, cookies, step_within_site, subscriber};
+use super::visitor::{SiteStep, Visitor, cookies, step_within_site, subscriber};
 use crate::gate::Millis;
 use crate::protocol::PASS_NAME;
 use crate::rules::ChallengeRules;
@@ -28,7 +28,7 @@ const MOST_PASS_COOKIES: usize = 3;
 /// Who goes first within the budget. A higher standing may draw further ahead on it, so a flood of a lower one
 /// cannot take its turn. The rate of all together stays the budget's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
+pub enum Precedence {
     Stranger,
     /// A page's script, which cannot show its visitor a challenge.
     Script,
@@ -36,7 +36,7 @@ pub enum Standing {
     Familiar,
 }
 
-impl Standing {
+impl Precedence {
     fn rate(self, rules: &ChallengeRules) -> Rate {
         let (burst, reserve) = (rules.budget.max(1.0), rules.budget.max(2.0));
         let ahead = match self {
@@ -55,7 +55,7 @@ pub enum Admission {
     /// With the pass's number.
     Pass(u64),
     SignedIn,
-    SameOrigin(Standing),
+    SameOrigin(Precedence),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -98,7 +98,7 @@ impl Admission {
             Self::Listed => Vec::new(),
             Self::Pass(number) => vec![quota(&format!("pass {number:x}"), pass_rate(rules).burst / 10.0)],
             Self::SignedIn => vec![quota("signed in", signed_in_rate(rules).per_second.max(SIGNED_IN_BURST / 10.0))],
-            Self::SameOrigin(Standing::Stranger) => vec![quota("budget", rules.budget)],
+            Self::SameOrigin(Precedence::Stranger) => vec![quota("budget", rules.budget)],
             // The limiter has no order of precedence, so those who go first get a reserve.
             Self::SameOrigin(_) => vec![quota("budget", rules.budget), quota("reserve", rules.budget)],
         }
@@ -200,18 +200,18 @@ impl Doorkeeper {
         let is_admitted =
             self.clients.entry(session).take(pass_rate(rules), now) && self.signed_in.take(signed_in_rate(rules), now);
         if is_admitted {
-            self.budget.take(Standing::Familiar.rate(rules), now);
+            self.budget.take(Precedence::Familiar.rate(rules), now);
         }
         is_admitted
     }
 
-    fn standing(&mut self, rules: &ChallengeRules, visitor: &impl Visitor, step: Step, now: Millis) -> Standing {
+    fn standing(&mut self, rules: &ChallengeRules, visitor: &impl Visitor, step: SiteStep, now: Millis) -> Precedence {
         let browser = self.browser(visitor);
         let is_familiar = self.familiar_until.get(browser).is_some_and(|until| now < *until);
         match step {
-            _ if is_familiar && self.clients.entry(browser).take(pass_rate(rules), now) => Standing::Familiar,
-            Step::Script => Standing::Script,
-            Step::Click => Standing::Stranger,
+            _ if is_familiar && self.clients.entry(browser).take(pass_rate(rules), now) => Precedence::Familiar,
+            SiteStep::Script => Precedence::Script,
+            SiteStep::Click => Precedence::Stranger,
         }
     }
 

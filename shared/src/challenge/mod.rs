@@ -13,7 +13,7 @@ mod tests;
 mod visitor;
 mod wording;
 
-pub use doorkeeper::{Admission, Doorkeeper, Grant, Proof, Quota, Screening, Standing};
+pub use doorkeeper::{Admission, Doorkeeper, Grant, Precedence, Proof, Quota, Screening};
 pub use form::Submission;
 pub use key::{PassKey, Ticket};
 pub use page::{page, page_policy};

@@ -30,26 +30,26 @@ pub fn is_page_load(visitor: &impl Visitor) -> bool {
 
 /// How a request came from one of the site's own pages.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum SiteStep {
     Click,
     Script,
 }
 
 /// Browsers send no `Sec-Fetch-*` to a site on plain HTTP. There, and only there, the referrer stands in.
-pub(super) fn step_within_site(visitor: &impl Visitor, plain_site: Option<&str>) -> Option<Step> {
+pub(super) fn step_within_site(visitor: &impl Visitor, plain_site: Option<&str>) -> Option<SiteStep> {
     if let Some(site) = visitor.header("sec-fetch-site") {
         let is_script = || visitor.header("sec-fetch-dest").is_some_and(|destination| destination == "empty");
-        return (site == "same-origin").then(|| if is_script() { Step::Script } else { Step::Click });
+        return (site == "same-origin").then(|| if is_script() { SiteStep::Script } else { SiteStep::Click });
     }
     let site = plain_site?;
     visitor.header("referer")?.strip_prefix(site).filter(|path| path.starts_with('/'))?;
     // Many crawlers send a referrer too, so the rest must look like a browser's.
     visitor.header("accept-language")?;
     if is_page_load(visitor) {
-        return Some(Step::Click);
+        return Some(SiteStep::Click);
     }
     let is_script = visitor.header("x-requested-with").is_some() || !visitor.header("accept")?.starts_with("text/html");
-    is_script.then_some(Step::Script)
+    is_script.then_some(SiteStep::Script)
 }
 
 /// The names and values in a `Cookie` header.

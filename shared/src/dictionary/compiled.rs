@@ -8,7 +8,7 @@ use bytes::Bytes;
 use fst::raw::Fst;
 use roaring::RoaringBitmap;
 
-use super::file::{self, DecodeError, Notice, Sections, Summary, Tag};
+use super::file::{self, DecodeError, Notice, SectionTag, Sections, Summary};
 use super::source::{ByteSource, Part};
 use super::table::Table;
 use super::{Dictionary, ForeignSpellings, Items, Names, Strings, Variants, format_1};
@@ -35,21 +35,21 @@ pub(super) struct Unpacked {
 
 impl Unpacked {
     fn of(mut sections: Sections) -> Option<Self> {
-        let spellings = sections.take(Tag::Spellings)?.read();
+        let spellings = sections.take(SectionTag::Spellings)?.read();
         Some(Self {
-            rules: sections.decode(Tag::Rules)?,
-            summary: sections.decode(Tag::Summary)?,
-            notices: sections.decode(Tag::Notices)?,
-            names: sections.take(Tag::Names)?.read(),
-            slugs: sections.decode(Tag::Slugs)?,
+            rules: sections.decode(SectionTag::Rules)?,
+            summary: sections.decode(SectionTag::Summary)?,
+            notices: sections.decode(SectionTag::Notices)?,
+            names: sections.take(SectionTag::Names)?.read(),
+            slugs: sections.decode(SectionTag::Slugs)?,
             spellings: postcard::from_bytes::<Option<_>>(&spellings)
                 .ok()?
                 .map(|fields| spellings_in(&spellings, fields)),
-            landings: sections.decode(Tag::Landings)?,
-            bitmaps: sections.take(Tag::Bitmaps),
-            ids: sections.take(Tag::Ids),
-            varying: sections.take(Tag::Varying),
-            variants: sections.take(Tag::Variants),
+            landings: sections.decode(SectionTag::Landings)?,
+            bitmaps: sections.take(SectionTag::Bitmaps),
+            ids: sections.take(SectionTag::Ids),
+            varying: sections.take(SectionTag::Varying),
+            variants: sections.take(SectionTag::Variants),
         })
     }
 }

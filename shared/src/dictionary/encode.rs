@@ -3,7 +3,7 @@
 use roaring::RoaringBitmap;
 
 use super::abridge::Abridgement;
-use super::file::{Draft, Notice, SECTION_HEAD_BYTES, Summary, Tag, encoded};
+use super::file::{FileWriter, Notice, SECTION_HEAD_BYTES, SectionTag, Summary, encoded};
 use super::table::Table;
 use super::{Dictionary, bits};
 use crate::route::Lexicon;
@@ -29,35 +29,37 @@ impl<D: Dictionary> Contents<'_, D> {
         let abridged = (!abridgement.keeps_all_of(all)).then(|| all.abridged(&abridgement));
         let (names, summary) = (abridged.as_ref().unwrap_or(all), self.summary());
         let spellings = names.spellings().map(|all| (&all.hashes[..], &all.values.0[..], all.commas));
-        let mut file = Draft::new();
+        let mut file = FileWriter::new();
         for (tag, bytes) in [
-            (Tag::Rules, &encoded(names.rules())[..]),
-            (Tag::Summary, &encoded(&summary)),
-            (Tag::Notices, &encoded(&self.notices)),
-            (Tag::Names, names.fst.as_bytes()),
-            (Tag::Slugs, &encoded(&names.slugs)),
-            (Tag::Spellings, &encoded(&spellings)),
-            (Tag::Landings, &encoded(&names.landings)),
+            (SectionTag::Rules, &encoded(names.rules())[..]),
+            (SectionTag::Summary, &encoded(&summary)),
+            (SectionTag::Notices, &encoded(&self.notices)),
+            (SectionTag::Names, names.fst.as_bytes()),
+            (SectionTag::Slugs, &encoded(&names.slugs)),
+            (SectionTag::Spellings, &encoded(&spellings)),
+            (SectionTag::Landings, &encoded(&names.landings)),
         ] {
             file.push(tag as u32, bytes);
         }
 
         // `write` gets the room that is left, so that it can give up early.
-        let mut add = |tag: Tag, write: &mut dyn FnMut(usize) -> Option<Vec<u8>>| {
+        let mut add = |tag: SectionTag, write: &mut dyn FnMut(usize) -> Option<Vec<u8>>| {
             let room = budget.checked_sub(file.size() + SECTION_HEAD_BYTES)?;
             write(room).filter(|bytes| bytes.len() <= room).map(|bytes| file.push(tag as u32, &bytes))
         };
         let of_value = |&value| self.dictionary.items(value).map(|items| &**items);
-        if add(Tag::Bitmaps, &mut |room| bitmaps(abridgement.kept.iter().map(of_value), room)).is_some() {
+        if add(SectionTag::Bitmaps, &mut |room| bitmaps(abridgement.kept.iter().map(of_value), room)).is_some() {
             let (mut ids, varying) = (ids.into_iter(), summary.varying_facets);
             let (nothing, facets) = (RoaringBitmap::new(), 0..all.rules().facets.len());
             let of_facet = |facet: usize| match varying & 1 << facet {
                 0 => Some(&nothing),
                 _ => self.dictionary.varying_items(facet).map(|items| &**items),
             };
-            add(Tag::Ids, &mut |room| id_set(&mut ids, room));
-            if varying != 0 && add(Tag::Varying, &mut |room| bitmaps(facets.clone().map(of_facet), room)).is_some() {
-                add(Tag::Variants, &mut |room| self.variants(varying, &abridgement, room));
+            add(SectionTag::Ids, &mut |room| id_set(&mut ids, room));
+            if varying != 0
+                && add(SectionTag::Varying, &mut |room| bitmaps(facets.clone().map(of_facet), room)).is_some()
+            {
+                add(SectionTag::Variants, &mut |room| self.variants(varying, &abridgement, room));
             }
         }
         file.seal(all.rules().mode())

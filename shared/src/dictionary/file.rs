@@ -6,7 +6,7 @@
 //! | 4 | format version |
 //! | 4 | length of the body |
 //! | 8 | XXH3 of the body |
-//! | rest | the body: sections, each a [`Tag`] and a length of four bytes, then that many bytes |
+//! | rest | the body: sections, each a [`SectionTag`] and a length of four bytes, then that many bytes |
 //!
 //! Numbers are little-endian. A new rule or index is a new section, not a new format. A reader skips an unknown section
 //! with an even tag. One with an odd tag changes what URLs mean, so a reader that does not know it refuses the file.
@@ -24,7 +24,7 @@ pub(super) const SECTION_HEAD_BYTES: usize = 8;
 pub const FORMAT_VERSION: u32 = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Tag {
+pub(super) enum SectionTag {
     /// [`Rules`](crate::rules::Rules), in postcard, like every section that names a type.
     Rules = 1,
     /// A [`Summary`].
@@ -49,8 +49,8 @@ pub(super) enum Tag {
     Variants = 8,
 }
 
-/// The highest odd [`Tag`].
-const LAST_REQUIRED: u32 = Tag::Landings as u32;
+/// The highest odd [`SectionTag`].
+const LAST_REQUIRED: u32 = SectionTag::Landings as u32;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Summary {
@@ -96,9 +96,9 @@ pub(super) fn encoded(content: &impl Serialize) -> Vec<u8> {
 }
 
 /// A file that is being written.
-pub(super) struct Draft(Vec<u8>);
+pub(super) struct FileWriter(Vec<u8>);
 
-impl Draft {
+impl FileWriter {
     pub fn new() -> Self {
         Self(vec![0; HEADER_BYTES])
     }
@@ -177,11 +177,11 @@ impl Sections {
         Ok(Self(sections))
     }
 
-    pub fn take(&mut self, tag: Tag) -> Option<Part> {
+    pub fn take(&mut self, tag: SectionTag) -> Option<Part> {
         Some(self.0.swap_remove(self.0.iter().position(|(found, _)| *found == tag as u32)?).1)
     }
 
-    pub fn decode<T: serde::de::DeserializeOwned>(&mut self, tag: Tag) -> Option<T> {
+    pub fn decode<T: serde::de::DeserializeOwned>(&mut self, tag: SectionTag) -> Option<T> {
         postcard::from_bytes(&self.take(tag)?.read()).ok()
     }
 }
@@ -193,10 +193,10 @@ mod tests {
     #[test]
     fn a_reader_skips_a_later_releases_section_unless_that_changes_what_urls_mean() {
         let with = |tag| {
-            let mut draft = Draft::new();
+            let mut draft = FileWriter::new();
             draft.push(tag, b"from a later release");
-            draft.push(Tag::Slugs as u32, &encoded(&7));
-            Sections::of(unseal(draft.seal(Mode::Serve))?.1).map(|mut sections| sections.decode(Tag::Slugs))
+            draft.push(SectionTag::Slugs as u32, &encoded(&7));
+            Sections::of(unseal(draft.seal(Mode::Serve))?.1).map(|mut sections| sections.decode(SectionTag::Slugs))
         };
         assert_eq!(with(900), Ok(Some(7)));
         assert_eq!(with(901), Err(DecodeError::Section { tag: 901 }));

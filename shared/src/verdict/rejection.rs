@@ -15,7 +15,7 @@ pub struct Rejection {
 }
 
 #[derive(Serialize)]
-struct Problem<'a> {
+struct RejectionJson<'a> {
     title: &'a str,
     status: u16,
     detail: String,
@@ -45,7 +45,7 @@ impl Rejection {
         let url = names.urls().url(&Route { page: Page::Listing(Listing::of(selection)), ..self.route });
         if self.route.format == Format::Json {
             let verdict = self.verdict();
-            let problem = Problem {
+            let problem = RejectionJson {
                 title: "No such page",
                 status: verdict.status(),
                 detail: self.fault.to_string(),

@@ -33,10 +33,10 @@ pub struct Sharing {
     pub namespace: Arc<str>,
 }
 
-type Landing<V> = Option<Result<Cached<V>, Unavailable>>;
+type LoadOutcome<V> = Option<Result<Cached<V>, Unavailable>>;
 
 /// A load that is under way.
-pub(super) struct Flight<V>(watch::Receiver<Landing<V>>);
+pub(super) struct Flight<V>(watch::Receiver<LoadOutcome<V>>);
 
 impl<V> Flight<V> {
     pub async fn landed(mut self) -> Result<Cached<V>, Unavailable> {
@@ -46,19 +46,19 @@ impl<V> Flight<V> {
 }
 
 /// Held by whoever must finish one load. Dropping it lets the next lookup start another.
-struct Ticket<V> {
+struct LoadDuty<V> {
     cache: Arc<Cache<V>>,
     wanted: Wanted,
-    landing: watch::Sender<Landing<V>>,
+    landing: watch::Sender<LoadOutcome<V>>,
 }
 
-impl<V> Drop for Ticket<V> {
+impl<V> Drop for LoadDuty<V> {
     fn drop(&mut self) {
         self.cache.flights.lock().remove(&self.wanted);
     }
 }
 
-impl<V: Weigh> Ticket<V> {
+impl<V: Weigh> LoadDuty<V> {
     fn land(self, outcome: Result<Cached<V>, Unavailable>) {
         let (key, digest) = &self.wanted;
         self.cache.local.entry_by_ref(key).and_compute_with(|present| {
@@ -95,7 +95,7 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
             let (landing, flight) = watch::channel(landed.map(Ok));
             if flight.borrow().is_none() {
                 flights.insert(wanted.clone(), Flight(flight.clone()));
-                tickets.push(Ticket { cache: self.clone(), wanted: wanted.clone(), landing });
+                tickets.push(LoadDuty { cache: self.clone(), wanted: wanted.clone(), landing });
             }
             Flight(flight)
         };
@@ -110,7 +110,7 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
 
     async fn fly(
         self: Arc<Self>,
-        mut waiting: Vec<Ticket<V>>,
+        mut waiting: Vec<LoadDuty<V>>,
         give_up_at: Instant,
         sharing: Option<Sharing>,
         loader: impl Loader<V>,
@@ -159,14 +159,20 @@ impl<V: Weigh + Serialize + DeserializeOwned> Cache<V> {
     }
 
     /// `None` without Redis, or while it fails.
-    async fn claim(&self, tickets: &[Ticket<V>], sharing: Option<&Sharing>, patience: Duration) -> Option<Vec<Claim>> {
+    async fn claim(
+        &self,
+        tickets: &[LoadDuty<V>],
+        sharing: Option<&Sharing>,
+        patience: Duration,
+    ) -> Option<Vec<Claim>> {
         let Sharing { redis, namespace } = sharing?;
-        let key =
-            |Ticket { wanted: (key, digest), .. }: &Ticket<V>| format!("{namespace}:{{{}:{key}}}:{digest}", self.name);
+        let key = |LoadDuty { wanted: (key, digest), .. }: &LoadDuty<V>| {
+            format!("{namespace}:{{{}:{key}}}:{digest}", self.name)
+        };
         redis.claim(tickets.iter().map(key).collect(), self.margin(), patience).await.ok()
     }
 
-    async fn load(&self, tickets: Vec<(Ticket<V>, Option<Lock>)>, loader: &impl Loader<V>) {
+    async fn load(&self, tickets: Vec<(LoadDuty<V>, Option<Lock>)>, loader: &impl Loader<V>) {
         if tickets.is_empty() {
             return;
         }

@@ -14,9 +14,9 @@ const QUEUE: usize = 8192;
 const DEADLINE: Duration = Duration::from_millis(1300);
 
 /// Dropping the sender says that the commit failed.
-type Waiting = (String, oneshot::Sender<()>);
+type PendingCount = (String, oneshot::Sender<()>);
 
-pub(super) struct Direct(mpsc::Sender<Waiting>);
+pub(super) struct Direct(mpsc::Sender<PendingCount>);
 
 impl Direct {
     pub fn start(store: Arc<Store>) -> Self {
@@ -36,7 +36,7 @@ impl Direct {
     }
 }
 
-async fn commit_groups(store: Arc<Store>, mut queue: mpsc::Receiver<Waiting>) {
+async fn commit_groups(store: Arc<Store>, mut queue: mpsc::Receiver<PendingCount>) {
     let (mut group, mut failing) = (Vec::new(), false);
     while queue.recv_many(&mut group, QUEUE).await > 0 {
         let (amounts, waiting): (Vec<_>, Vec<_>) =

@@ -21,12 +21,12 @@ pub(super) struct OpenFile {
     connection: Mutex<Option<AnyConnection>>,
     /// Stays open until the connections are closed: closing it would release this process's locks on the file.
     file: File,
-    highest: parking_lot::Mutex<Progress>,
+    highest: parking_lot::Mutex<FilePosition>,
 }
 
 /// Three fields of the file's header. In this order, nothing that goes through SQLite makes them fall.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Progress {
+struct FilePosition {
     /// 2 with a write-ahead log. The output of `VACUUM INTO` has 1.
     write_version: u8,
     /// Rises with each migration, `VACUUM` or `.restore`. The output of `.backup` has 1.
@@ -34,7 +34,7 @@ struct Progress {
     change_counter: [u8; 4],
 }
 
-impl Progress {
+impl FilePosition {
     /// The lowest of all for a file with no header, as while a copy begins.
     fn of(file: &File) -> Self {
         let mut header = [0; 44];
@@ -73,7 +73,7 @@ impl OpenFile {
     pub fn check(&self) -> Result<()> {
         ensure!(!self.is_replaced(), "{} was deleted or replaced while it was open", self.path.display());
         let mut highest = self.highest.lock();
-        let now = Progress::of(&self.file);
+        let now = FilePosition::of(&self.file);
         ensure!(
             now >= *highest,
             "another file was copied over {0} while it was open; stop the origin, delete {0}*, and copy it again",

@@ -12,13 +12,13 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const MAX_BYTES: usize = 4 * 1024 * 1024;
 const MAX_REDIRECTS: usize = 5;
 
-pub struct ListingPage {
+pub struct FetchedPage {
     /// Where the redirects ended.
     pub url: Url,
     pub html: String,
 }
 
-pub async fn fetch(address: &str) -> Result<ListingPage> {
+pub async fn fetch(address: &str) -> Result<FetchedPage> {
     let url = Url::parse(&if address.contains("://") { address.into() } else { format!("https://{address}") });
     let url = url.ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.context("--guard needs the address of a listing page, such as https://example.com/shop/")?;
@@ -47,7 +47,7 @@ pub async fn fetch(address: &str) -> Result<ListingPage> {
         body.extend_from_slice(&chunk);
     }
     // Only markup and URLs are read, which are ASCII in any encoding that a site uses.
-    Ok(ListingPage { url, html: String::from_utf8_lossy(&body).into_owned() })
+    Ok(FetchedPage { url, html: String::from_utf8_lossy(&body).into_owned() })
 }
 
 /// The last address becomes the upstream, so a redirect must not hand the site's visitors to another host.

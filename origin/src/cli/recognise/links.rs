@@ -3,10 +3,10 @@
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 use url::Url;
 
-use super::ListingPage;
+use super::FetchedPage;
 
 /// The page's own URL, its links, and a URL for each choice in its GET forms. Other sites' are left out.
-pub(super) fn on_site(page: &ListingPage) -> Vec<Url> {
+pub(super) fn on_site(page: &FetchedPage) -> Vec<Url> {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
     let (mut links, mut form, mut select) = (vec![page.url.clone()], None::<Url>, None::<String>);

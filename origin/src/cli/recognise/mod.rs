@@ -12,7 +12,7 @@ use facetgate_shared::dictionary::RulesOnly;
 use facetgate_shared::guard::{Note, inspect};
 use facetgate_shared::route::Reason;
 use facetgate_shared::rules::Guard;
-pub use fetch::{ListingPage, fetch};
+pub use fetch::{FetchedPage, fetch};
 use proposal::GuardProposal;
 use url::{Position, Url};
 
@@ -21,7 +21,7 @@ use crate::config::Config;
 /// Segments below a listing that lead to something other than a filter.
 const NO_PATH_FILTERS: [&str; 7] = ["page", "item", "items", "product", "products", "p", "sort"];
 
-pub fn propose(page: &ListingPage) -> Result<GuardProposal> {
+pub fn propose(page: &FetchedPage) -> Result<GuardProposal> {
     let links = links::on_site(page);
     let dialects = platforms(page, &links);
     let (listing, path_filters) = path_filters(&page.url, &links);
@@ -52,7 +52,7 @@ fn routes(listing: &Url, dialects: &[&str]) -> Vec<String> {
 }
 
 /// Those whose marks the page has. If their filters are not on it, also the one that explains the most links.
-fn platforms(page: &ListingPage, links: &[Url]) -> Vec<&'static str> {
+fn platforms(page: &FetchedPage, links: &[Url]) -> Vec<&'static str> {
     let html = page.html.to_ascii_lowercase();
     let is_marked = |dialect: &&Dialect| dialect.marks.iter().any(|mark| html.contains(mark));
     let mut found = Vec::from_iter(DIALECTS.iter().filter(is_marked).map(|dialect| dialect.name));

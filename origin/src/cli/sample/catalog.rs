@@ -28,23 +28,23 @@ const FIRST_DAY: i64 = 18_628;
 const DAYS: i64 = 6 * 365;
 
 /// A row's key, where its table has one, and its text in each language.
-pub(super) struct Wording {
+pub(super) struct SampleRow {
     pub key: &'static str,
     pub texts: Vec<&'static str>,
 }
 
 /// The header, then the rows.
-pub(super) fn table(tsv: &'static str) -> impl Iterator<Item = Wording> {
+pub(super) fn table(tsv: &'static str) -> impl Iterator<Item = SampleRow> {
     tsv.lines().filter(|line| !line.starts_with('#')).map(|line| {
         let mut texts: Vec<_> = line.split('\t').collect();
-        Wording { key: if texts.len() > LANGUAGES { texts.remove(0) } else { "" }, texts }
+        SampleRow { key: if texts.len() > LANGUAGES { texts.remove(0) } else { "" }, texts }
     })
 }
 
 pub struct Sample {
     languages: Vec<&'static str>,
-    site: Vec<Wording>,
-    values: [Vec<Wording>; 5],
+    site: Vec<SampleRow>,
+    values: [Vec<SampleRow>; 5],
     /// `None` for the reference shape, which has only lists.
     shop: Option<Shop>,
 }
@@ -119,7 +119,7 @@ impl Sample {
     }
 
     /// The value as items write it.
-    fn value(&self, facet: &str, row: &Wording) -> String {
+    fn value(&self, facet: &str, row: &SampleRow) -> String {
         match &self.shop {
             Some(shop) if facet == "category" => shop.path_to(row.texts[0]),
             _ => row.texts[0].into(),
@@ -127,7 +127,7 @@ impl Sample {
     }
 
     fn item(&self, number: usize, weights: &[WeightedIndex<f64>; 5], random: &mut StdRng) -> Item {
-        let chosen: [Vec<&Wording>; 5] = std::array::from_fn(|facet| {
+        let chosen: [Vec<&SampleRow>; 5] = std::array::from_fn(|facet| {
             let count = random.random_range(1..=FACETS[facet].2);
             (0..count).map(|_| &self.values[facet][weights[facet].sample(random)]).collect()
         });

@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand::rngs::StdRng;
 
-use super::catalog::{Sample, Wording, table};
+use super::catalog::{Sample, SampleRow, table};
 use crate::catalog::model::{Facets, Item, Label, Landing, Record, Variant};
 use crate::site::render::{COVER_PATTERNS, cover_path};
 
@@ -46,7 +46,7 @@ pub fn settings_of(facet: &str) -> &'static str {
 }
 
 /// The top level of the tree. A row's key lists the categories below it.
-pub struct Shop(Vec<Wording>);
+pub struct Shop(Vec<SampleRow>);
 
 impl Shop {
     pub fn new() -> Self {
@@ -78,7 +78,7 @@ impl Shop {
 }
 
 /// Moves the item's colours to variants, each in a few sizes.
-pub fn for_sale(mut item: Item, colors: &[&Wording], random: &mut StdRng) -> Item {
+pub fn for_sale(mut item: Item, colors: &[&SampleRow], random: &mut StdRng) -> Item {
     let euros = |cents: u32| format!("{}.{:02}", cents / 100, cents % 100);
     let is_free = item.facets["tier"] == ["Free"];
     let (cents, is_reduced) = (random.random_range(3..80) * 100 - 10, !is_free && random.random_bool(0.2));

@@ -4,32 +4,33 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
-use super::fields::{Field, Fields};
+use super::fields::{Fields, LogField};
 
-pub(super) struct Columns {
-    fields: Vec<Option<Field>>,
+pub(super) struct LogColumns {
+    fields: Vec<Option<LogField>>,
     /// `None` in the W3C format, where it is a tab or a space.
     separator: Option<char>,
     /// CloudFront escapes the `%` of every escape once more.
     is_escaped_twice: bool,
 }
 
-impl Columns {
+impl LogColumns {
     /// `None` unless `line` names a column with the URL in it.
     pub fn of_header(line: &str) -> Option<Self> {
         let columns = match line.strip_prefix("#Fields:") {
             Some(names) => Self {
-                fields: names.split_whitespace().map(Field::named).collect(),
+                fields: names.split_whitespace().map(LogField::named).collect(),
                 separator: None,
                 is_escaped_twice: names.contains("x-edge-"),
             },
             None => {
                 let separator = ['\t', ';', ',', '|'].into_iter().find(|separator| line.contains(*separator));
-                let fields = cells(line, separator?).map(|name| Field::named(&name)).collect();
+                let fields = cells(line, separator?).map(|name| LogField::named(&name)).collect();
                 Self { fields, separator, is_escaped_twice: false }
             }
         };
-        let has_url = |field: &Option<Field>| matches!(field, Some(Field::Target | Field::Request | Field::Path));
+        let has_url =
+            |field: &Option<LogField>| matches!(field, Some(LogField::Target | LogField::Request | LogField::Path));
         columns.fields.iter().any(has_url).then_some(columns)
     }
 
@@ -40,11 +41,11 @@ impl Columns {
         for field in &self.fields {
             let (cell, Some(field)) = (cells.next()?, *field) else { continue };
             let text = match field {
-                Field::Agent if self.is_escaped_twice => {
+                LogField::Agent if self.is_escaped_twice => {
                     percent_decode_str(&cell.replace("%25", "%")).decode_utf8_lossy().into_owned().into()
                 }
                 // IIS writes a space as `+`.
-                Field::Agent if separator == ' ' && !cell.contains(' ') => cell.replace('+', " ").into(),
+                LogField::Agent if separator == ' ' && !cell.contains(' ') => cell.replace('+', " ").into(),
                 _ if self.is_escaped_twice => cell.replace("%25", "%").into(),
                 _ => cell,
             };

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Request, split_request_line};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Field {
+pub(super) enum LogField {
     Method,
     /// The target as it was asked for.
     Target,
@@ -22,7 +22,7 @@ pub(super) enum Field {
     Group,
 }
 
-impl Field {
+impl LogField {
     /// Case and punctuation make no difference.
     pub fn named(name: &str) -> Option<Self> {
         let (mut plain, mut length) = ([0; 32], 0);
@@ -61,11 +61,11 @@ impl Field {
 }
 
 #[derive(Default)]
-pub(super) struct Fields<'a>([Cow<'a, str>; Field::Group as usize + 1]);
+pub(super) struct Fields<'a>([Cow<'a, str>; LogField::Group as usize + 1]);
 
 impl<'a> Fields<'a> {
     /// Logs write `-` for what a request lacks.
-    pub fn set(&mut self, field: Field, text: Cow<'a, str>) {
+    pub fn set(&mut self, field: LogField, text: Cow<'a, str>) {
         match text.trim() {
             "" | "-" => {}
             trimmed if trimmed.len() < text.len() => self.0[field as usize] = trimmed.to_owned().into(),
@@ -74,7 +74,7 @@ impl<'a> Fields<'a> {
     }
 
     pub fn take_line(&mut self) -> Cow<'a, str> {
-        std::mem::take(&mut self.0[Field::Line as usize])
+        std::mem::take(&mut self.0[LogField::Line as usize])
     }
 
     pub fn request(self) -> Request<'a> {

@@ -5,19 +5,19 @@ use std::fmt;
 use serde::Deserializer;
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::fields::{Field, Fields};
+use super::fields::{Fields, LogField};
 use crate::decode::Borrowed;
 
 pub(super) fn parse(line: &str) -> Option<Fields<'_>> {
     let (mut texts, mut json) = (Fields::default(), serde_json::Deserializer::from_str(line));
-    Fill { texts: &mut texts, field: Field::Group }.deserialize(&mut json).and_then(|()| json.end()).ok()?;
+    Fill { texts: &mut texts, field: LogField::Group }.deserialize(&mut json).and_then(|()| json.end()).ok()?;
     Some(texts)
 }
 
 /// Reads the value of `field`: a text, a list of them as for a header, or an object with more fields.
 struct Fill<'t, 'a> {
     texts: &'t mut Fields<'a>,
-    field: Field,
+    field: LogField,
 }
 
 impl<'a> DeserializeSeed<'a> for Fill<'_, 'a> {

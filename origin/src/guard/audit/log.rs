@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufRead, Read};
 
-use super::columns::Columns;
+use super::columns::LogColumns;
 use super::fields::Fields;
 use super::{Request, json, labelled, quoted};
 use crate::decode;
@@ -30,10 +30,10 @@ pub fn read_log(log: impl Read + 'static, mut each: impl FnMut(Option<Request>))
                 let line = encoding_rs::UTF_8.decode_with_bom_removal(&line).0;
                 // A tab at either end is an empty column.
                 let line = line.trim_matches([' ', '\r', '\n']);
-                let request = columns.as_ref().and_then(|columns: &Columns| checked(columns.parse(line)?.request()));
+                let request = columns.as_ref().and_then(|columns: &LogColumns| checked(columns.parse(line)?.request()));
                 match request.or_else(|| parse(line)) {
                     Some(request) => each(Some(request)),
-                    None if let Some(header) = Columns::of_header(line) => columns = Some(header),
+                    None if let Some(header) = LogColumns::of_header(line) => columns = Some(header),
                     None if line.starts_with('#') => {}
                     None => each(None),
                 }

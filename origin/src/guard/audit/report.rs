@@ -9,7 +9,7 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct AuditReport {
     pub site: String,
     pub requests: u64,
     pub unreadable: u64,
@@ -30,7 +30,7 @@ pub struct Report {
     /// The most by which a count in the three lists above is too low.
     pub shortfall: u64,
     pub rejected_with_referrer: u64,
-    pub samples: Vec<Sample>,
+    pub samples: Vec<SampledUrl>,
 }
 
 #[derive(Serialize)]
@@ -48,7 +48,7 @@ pub struct Count {
 
 /// A rejected URL that another site links to.
 #[derive(Serialize)]
-pub struct Sample {
+pub struct SampledUrl {
     pub url: String,
     pub verdict: &'static str,
     pub referrer: String,
@@ -60,7 +60,7 @@ pub(super) fn is_stopped(verdict: Verdict) -> bool {
     verdict.status() != 200
 }
 
-impl Report {
+impl AuditReport {
     pub fn table(&self) -> Result<String> {
         self.render("report.txt", include_str!("report.txt"))
     }

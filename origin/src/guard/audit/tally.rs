@@ -7,7 +7,7 @@ use facetgate_shared::verdict::{Ruling, Verdict, judge};
 
 use super::Request;
 use super::draw::Draw;
-use super::report::{Agent, Count, Report, Sample, is_stopped};
+use super::report::{Agent, AuditReport, Count, SampledUrl, is_stopped};
 use super::robots;
 use crate::site::frequent::{Frequent, top};
 
@@ -18,7 +18,7 @@ const MAX_TEXT_BYTES: usize = 400;
 /// How many URLs of each kind are kept for `robots.txt`.
 const DRAWN: usize = 1000;
 
-type Summary = Frequent<4096>;
+type AuditSummary = Frequent<4096>;
 
 pub struct Tally<'a, D> {
     dictionary: &'a D,
@@ -27,12 +27,12 @@ pub struct Tally<'a, D> {
     verdicts: [u64; Verdict::ALL.len()],
     /// Requests for what is not a page.
     services: u64,
-    agents: Summary,
-    stopped_agents: Summary,
-    unknown_values: Summary,
-    other_parameters: Summary,
+    agents: AuditSummary,
+    stopped_agents: AuditSummary,
+    unknown_values: AuditSummary,
+    other_parameters: AuditSummary,
     rejected_with_referrer: u64,
-    samples: Draw<Sample, LISTED>,
+    samples: Draw<SampledUrl, LISTED>,
     challenged_from_site: u64,
     has_query: bool,
     /// A guard's URLs with a query, from which the lines for `robots.txt` are made and against which they are checked.
@@ -48,10 +48,10 @@ impl<'a, D: Dictionary> Tally<'a, D> {
             unreadable: 0,
             verdicts: Default::default(),
             services: 0,
-            agents: Summary::default(),
-            stopped_agents: Summary::default(),
-            unknown_values: Summary::default(),
-            other_parameters: Summary::default(),
+            agents: AuditSummary::default(),
+            stopped_agents: AuditSummary::default(),
+            unknown_values: AuditSummary::default(),
+            other_parameters: AuditSummary::default(),
             rejected_with_referrer: 0,
             samples: Draw::default(),
             challenged_from_site: 0,
@@ -125,14 +125,14 @@ impl<'a, D: Dictionary> Tally<'a, D> {
         self.rejected_with_referrer += 1;
         let sample = || {
             let [url, referrer] = [&request.target, &request.referrer].map(|text| clipped(text).to_owned());
-            Sample { url, verdict: verdict.name(), referrer, requests: 0 }
+            SampledUrl { url, verdict: verdict.name(), referrer, requests: 0 }
         };
         if let Some(sample) = self.samples.offer(&request.target, sample) {
             sample.requests += 1;
         }
     }
 
-    pub fn report(self) -> Report {
+    pub fn report(self) -> AuditReport {
         let requests = self.verdicts.iter().sum::<u64>() + self.services;
         let verdicts = Verdict::ALL.into_iter().zip(self.verdicts);
         let stopped = verdicts.clone().filter(|(verdict, _)| is_stopped(*verdict)).map(|(_, count)| count).sum();
@@ -141,7 +141,7 @@ impl<'a, D: Dictionary> Tally<'a, D> {
             let stopped = self.stopped_agents.counts().find(|(other, _)| *other == name).map_or(0, |(_, count)| count);
             Agent { name: name.into(), requests: requests.max(stopped), stopped }
         };
-        let listed = |summary: &Summary| {
+        let listed = |summary: &AuditSummary| {
             top(summary.counts(), LISTED)
                 .into_iter()
                 .map(|(name, requests)| Count { name: name.into(), requests })
@@ -150,7 +150,7 @@ impl<'a, D: Dictionary> Tally<'a, D> {
         let summaries = [&self.agents, &self.stopped_agents, &self.unknown_values, &self.other_parameters];
         let mut samples = self.samples.into_vec();
         samples.sort_by_key(|sample| std::cmp::Reverse(sample.requests));
-        Report {
+        AuditReport {
             site: self.host.to_owned(),
             requests,
             unreadable: self.unreadable,
@@ -164,7 +164,7 @@ impl<'a, D: Dictionary> Tally<'a, D> {
             user_agents: top(self.agents.counts(), LISTED).into_iter().map(agent).collect(),
             unknown_values: listed(&self.unknown_values),
             unconfigured_parameters: listed(&self.other_parameters),
-            shortfall: summaries.map(Summary::shortfall).into_iter().max().unwrap_or(0),
+            shortfall: summaries.map(AuditSummary::shortfall).into_iter().max().unwrap_or(0),
             rejected_with_referrer: self.rejected_with_referrer,
             samples,
         }

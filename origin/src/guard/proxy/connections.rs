@@ -15,7 +15,7 @@ use hyper_util::service::TowerToHyperService;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::deadlines::Watched;
+use super::deadlines::TimedBody;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 /// Below the 5 s after which Apache and Node close an idle connection, so that few requests meet one as it closes.
@@ -24,7 +24,7 @@ const IDLE_LIMIT: Duration = Duration::from_secs(4);
 const BUFFER_BYTES: usize = 128 * 1024;
 
 /// Each with the time since which it is idle, oldest first.
-type Idle = Mutex<VecDeque<(SendRequest<Watched>, Instant)>>;
+type Idle = Mutex<VecDeque<(SendRequest<TimedBody>, Instant)>>;
 
 pub(super) struct Connections {
     pub upstream: Uri,
@@ -34,9 +34,9 @@ pub(super) struct Connections {
 }
 
 /// A connection that is busy with a response. Dropping this frees it for the next request.
-pub(super) struct Borrowed(Option<SendRequest<Watched>>, Arc<Idle>);
+pub(super) struct InUse(Option<SendRequest<TimedBody>>, Arc<Idle>);
 
-impl Drop for Borrowed {
+impl Drop for InUse {
     fn drop(&mut self) {
         if let Some(sender) = self.0.take().filter(|sender| !sender.is_closed()) {
             self.1.lock().push_back((sender, Instant::now()));
@@ -44,9 +44,9 @@ impl Drop for Borrowed {
     }
 }
 
-pub(super) type Answer = (Response<Incoming>, Borrowed);
+pub(super) type UpstreamAnswer = (Response<Incoming>, InUse);
 
-pub(super) enum Failure {
+pub(super) enum UpstreamFailure {
     Unreachable(anyhow::Error),
     /// The request may have arrived.
     Broken(hyper::Error),
@@ -76,28 +76,30 @@ impl Connections {
         Ok(Self { upstream, connector, http, idle: Arc::default() })
     }
 
-    pub async fn send(&self, mut request: Request<Watched>) -> Result<Answer, Failure> {
+    pub async fn send(&self, mut request: Request<TimedBody>) -> Result<UpstreamAnswer, UpstreamFailure> {
         while let Some(mut sender) = self.take_idle() {
             match sender.try_send_request(request).await {
-                Ok(response) => return Ok((response, Borrowed(Some(sender), self.idle.clone()))),
+                Ok(response) => return Ok((response, InUse(Some(sender), self.idle.clone()))),
                 // We get the request back if the connection closed before any of it was sent.
-                Err(mut error) => request = error.take_message().ok_or_else(|| Failure::Broken(error.into_error()))?,
+                Err(mut error) => {
+                    request = error.take_message().ok_or_else(|| UpstreamFailure::Broken(error.into_error()))?
+                }
             }
         }
-        let mut sender = Box::pin(self.connect()).await.map_err(Failure::Unreachable)?;
-        let response = sender.send_request(request).await.map_err(Failure::Broken)?;
-        Ok((response, Borrowed(Some(sender), self.idle.clone())))
+        let mut sender = Box::pin(self.connect()).await.map_err(UpstreamFailure::Unreachable)?;
+        let response = sender.send_request(request).await.map_err(UpstreamFailure::Broken)?;
+        Ok((response, InUse(Some(sender), self.idle.clone())))
     }
 
     /// The one that was used last, so that those of a past peak grow old and are closed.
-    fn take_idle(&self) -> Option<SendRequest<Watched>> {
+    fn take_idle(&self) -> Option<SendRequest<TimedBody>> {
         let (now, mut idle) = (Instant::now(), self.idle.lock());
         while idle.pop_front_if(|(_, since)| now - *since > IDLE_LIMIT).is_some() {}
         let ready = idle.iter().rposition(|(sender, _)| sender.is_ready())?;
         idle.remove(ready).map(|(sender, _)| sender)
     }
 
-    async fn connect(&self) -> Result<SendRequest<Watched>> {
+    async fn connect(&self) -> Result<SendRequest<TimedBody>> {
         let socket = self.connector.call(self.upstream.clone()).await.map_err(|error| anyhow!(error))?;
         let (sender, connection) = self.http.handshake(socket).await?;
         // A failure reaches the request that it strikes.

@@ -13,9 +13,9 @@ use tokio::time::{Instant, Sleep, sleep, timeout_at};
 
 /// When a request's body last moved.
 #[derive(Clone)]
-pub(super) struct Progress(Arc<Mutex<Instant>>);
+pub(super) struct LastProgress(Arc<Mutex<Instant>>);
 
-impl Progress {
+impl LastProgress {
     /// `None` if `work` is not done within `limit` of the last progress.
     pub async fn within<T>(self, limit: Duration, work: impl Future<Output = T>) -> Option<T> {
         let mut work = std::pin::pin!(work);
@@ -31,33 +31,33 @@ impl Progress {
 }
 
 /// A body that fails once its sender has kept us waiting for `limit`.
-pub(super) struct Watched<Held = ()> {
+pub(super) struct TimedBody<Held = ()> {
     /// `None` for an empty one.
     body: Option<Incoming>,
     limit: Duration,
     /// Set only while we wait, which most bodies never make us do.
     waiting: Option<Pin<Box<Sleep>>>,
-    progress: Option<Progress>,
+    progress: Option<LastProgress>,
     _held: Held,
 }
 
-impl Watched {
+impl TimedBody {
     pub fn new(body: Option<Incoming>, limit: Duration) -> Self {
         Self { body, limit, waiting: None, progress: None, _held: () }
     }
 
     /// Keeps `held`, such as the connection that the body comes from, for as long as the body.
-    pub fn holding<Held>(self, held: Held) -> Watched<Held> {
+    pub fn holding<Held>(self, held: Held) -> TimedBody<Held> {
         let Self { body, limit, waiting, progress, .. } = self;
-        Watched { body, limit, waiting, progress, _held: held }
+        TimedBody { body, limit, waiting, progress, _held: held }
     }
 
-    pub fn progress(&mut self) -> Progress {
-        self.progress.get_or_insert_with(|| Progress(Arc::new(Mutex::new(Instant::now())))).clone()
+    pub fn progress(&mut self) -> LastProgress {
+        self.progress.get_or_insert_with(|| LastProgress(Arc::new(Mutex::new(Instant::now())))).clone()
     }
 }
 
-impl<Held: Unpin> Body for Watched<Held> {
+impl<Held: Unpin> Body for TimedBody<Held> {
     type Data = Bytes;
     type Error = BoxError;
 

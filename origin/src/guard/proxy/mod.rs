@@ -12,8 +12,8 @@ use anyhow::{Context, Result};
 use axum::body::Body;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, Request, Response, StatusCode, Uri, Version, header};
-use connections::{Answer, Connections, Failure};
-use deadlines::Watched;
+use connections::{Connections, UpstreamAnswer, UpstreamFailure};
+use deadlines::TimedBody;
 pub use headers::Peer;
 use hyper::body::{Body as _, Incoming};
 use hyper::upgrade::OnUpgrade;
@@ -86,7 +86,7 @@ impl Proxy {
             return Err(StatusCode::NOT_IMPLEMENTED);
         }
         if !headers::sign(&mut head.headers, &self.name) {
-            return Err(self.report(Failure::Loop));
+            return Err(self.report(UpstreamFailure::Loop));
         }
         let upgrade = headers::upgrade_of(&head.headers).and_then(|protocol| {
             Some((protocol, head.extensions.remove::<OnUpgrade>()?, self.tunnels.clone().try_acquire_owned().ok()?))
@@ -112,7 +112,7 @@ impl Proxy {
         }
         // Or else a site that speaks HTTP/1.0 would close the visitor's connection too.
         *response.version_mut() = Version::HTTP_11;
-        Ok(response.map(|body| Body::new(Watched::new(Some(body), self.patience).holding(connection))))
+        Ok(response.map(|body| Body::new(TimedBody::new(Some(body), self.patience).holding(connection))))
     }
 
     /// Only the path and query are the visitor's to choose: a request goes to the upstream, whatever host it names.
@@ -129,33 +129,33 @@ impl Proxy {
     }
 
     /// The site may close an idle connection just as we use it, so a request that changes nothing is tried twice.
-    async fn ask(&self, head: Parts) -> Result<Answer, Failure> {
-        let send = |head| self.connections.send(Request::from_parts(head, Watched::new(None, self.patience)));
+    async fn ask(&self, head: Parts) -> Result<UpstreamAnswer, UpstreamFailure> {
+        let send = |head| self.connections.send(Request::from_parts(head, TimedBody::new(None, self.patience)));
         let spare = head.method.is_safe().then(|| head.clone());
         let attempts = async {
             match (send(head).await, spare) {
-                (Err(Failure::Broken(_)), Some(spare)) => Box::pin(send(spare)).await,
+                (Err(UpstreamFailure::Broken(_)), Some(spare)) => Box::pin(send(spare)).await,
                 (outcome, _) => outcome,
             }
         };
-        timeout(self.patience, attempts).await.map_err(|_| Failure::Late)?
+        timeout(self.patience, attempts).await.map_err(|_| UpstreamFailure::Late)?
     }
 
-    async fn upload(&self, head: Parts, body: Incoming) -> Result<Answer, Failure> {
+    async fn upload(&self, head: Parts, body: Incoming) -> Result<UpstreamAnswer, UpstreamFailure> {
         // Later than the response's deadline, so that a stall is reported as one. This ends a body that outlives it.
-        let mut body = Watched::new(Some(body), self.patience * 2);
+        let mut body = TimedBody::new(Some(body), self.patience * 2);
         let sent = body.progress().within(self.patience, self.connections.send(Request::from_parts(head, body))).await;
-        sent.ok_or(Failure::Late)?
+        sent.ok_or(UpstreamFailure::Late)?
     }
 
-    fn report(&self, failure: Failure) -> StatusCode {
+    fn report(&self, failure: UpstreamFailure) -> StatusCode {
         let (count, status, cause) = match failure {
-            Failure::Unreachable(error) => (&self.failures, StatusCode::BAD_GATEWAY, error),
-            Failure::Broken(error) => (&self.failures, StatusCode::BAD_GATEWAY, anyhow::Error::new(error)),
-            Failure::Late => {
+            UpstreamFailure::Unreachable(error) => (&self.failures, StatusCode::BAD_GATEWAY, error),
+            UpstreamFailure::Broken(error) => (&self.failures, StatusCode::BAD_GATEWAY, anyhow::Error::new(error)),
+            UpstreamFailure::Late => {
                 (&self.timeouts, StatusCode::GATEWAY_TIMEOUT, anyhow::anyhow!("`guard.timeout_seconds` passed"))
             }
-            Failure::Loop => {
+            UpstreamFailure::Loop => {
                 (&self.failures, StatusCode::LOOP_DETECTED, anyhow::anyhow!("it leads back to this proxy"))
             }
         };

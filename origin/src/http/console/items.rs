@@ -20,7 +20,7 @@ use crate::search::{Class, Query};
 const PAGE_SIZE: usize = 50;
 
 #[derive(Default)]
-struct ItemTable {
+struct ItemRows {
     items: Vec<Item>,
     total: Option<u64>,
     page: u64,
@@ -32,7 +32,7 @@ struct ItemTable {
 pub async fn find_items(State(app): State<Arc<App>>, form: Form) -> Result<ConsolePage, Problem> {
     let languages = app.config.languages();
     let language = languages.iter().position(|language| language == form.get("language")).unwrap_or(0);
-    let ItemTable { items, total, page, pages, next_slot } = match form.get("show") {
+    let ItemRows { items, total, page, pages, next_slot } = match form.get("show") {
         "withdrawn" => withdrawn(&app, &form).await?,
         "promoted" => promoted(&app, &form).await?,
         _ => searched(&app, &form, language).await?,
@@ -46,7 +46,7 @@ pub async fn find_items(State(app): State<Arc<App>>, form: Form) -> Result<Conso
 }
 
 /// The site's own search, after the item that has the text as its id.
-async fn searched(app: &App, form: &Form, language: usize) -> Result<ItemTable, Problem> {
+async fn searched(app: &App, form: &Form, language: usize) -> Result<ItemRows, Problem> {
     let (view, text) = (app.follower.view(), form.get("q").trim());
     let rules = view.snapshot.names().rules();
     let listing = Listing {
@@ -66,11 +66,11 @@ async fn searched(app: &App, form: &Form, language: usize) -> Result<ItemTable, 
         Ok(_) | Err(ChangeError::NoItem) => {}
         Err(error) => return Err(error.into()),
     }
-    Ok(ItemTable { items, total: Some(total), page: listing.page, pages: rules.pages(hits.total), next_slot: None })
+    Ok(ItemRows { items, total: Some(total), page: listing.page, pages: rules.pages(hits.total), next_slot: None })
 }
 
 /// The items with a boost or a pin, in order of id.
-async fn promoted(app: &App, form: &Form) -> Result<ItemTable, Problem> {
+async fn promoted(app: &App, form: &Form) -> Result<ItemRows, Problem> {
     let snapshot = app.follower.snapshot();
     let scheduled: roaring::RoaringBitmap = snapshot.ranking.scheduled_slots().collect();
     let is_promoted = |&slot: &Slot| {
@@ -80,15 +80,15 @@ async fn promoted(app: &App, form: &Form) -> Result<ItemTable, Problem> {
     let pages = slots.len().div_ceil(PAGE_SIZE) as u64;
     let page = form.page(pages);
     let items = in_slots(app, slots.chunks(PAGE_SIZE).nth(page as usize - 1).unwrap_or_default()).await?;
-    Ok(ItemTable { items, total: Some(slots.len() as u64), page, pages, next_slot: None })
+    Ok(ItemRows { items, total: Some(slots.len() as u64), page, pages, next_slot: None })
 }
 
-async fn withdrawn(app: &App, form: &Form) -> Result<ItemTable, Problem> {
+async fn withdrawn(app: &App, form: &Form) -> Result<ItemRows, Problem> {
     let from: Slot = form.get("from").parse().unwrap_or(0);
     let mut slots = Vec::from_iter(app.follower.snapshot().items.withdrawn.range(from..).take(PAGE_SIZE + 1));
     let next_slot = slots.get(PAGE_SIZE).copied();
     slots.truncate(PAGE_SIZE);
-    Ok(ItemTable { items: in_slots(app, &slots).await?, next_slot, ..ItemTable::default() })
+    Ok(ItemRows { items: in_slots(app, &slots).await?, next_slot, ..ItemRows::default() })
 }
 
 /// In the order of `slots`, without any that were deleted a moment ago.

@@ -77,7 +77,12 @@ impl ImportRun<'_> {
                     self.report.waiting.add(|| format!("{facet}: {text}"));
                 }
             }
-            self.report.landings += u64::from(self.edit.draft.put_landing(landing));
+            let texts = landing.listing.iter().flat_map(|(facet, texts)| texts.iter().map(move |text| (facet, text)));
+            let values = Vec::from_iter(texts.filter_map(|(facet, text)| vocabulary.find(facet, text)));
+            if self.edit.draft.put_landing(landing) {
+                self.report.landings += 1;
+                self.edit.writer.touch_listings(&values);
+            }
         }
         Ok(())
     }
