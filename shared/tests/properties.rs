@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use facetgate_shared::dictionary::{
     Compiled, Contents, DecodeError, Dictionary, Items, Names, Notice, RoaringBitmap, ValueNames,
 };
-use facetgate_shared::route::{Choice, Format, Listing, Page, Route, Selection, Sort, ValueId};
+use facetgate_shared::route::{Choice, Format, Listing, Page, Route, Selection, Sort, ValueId, split_target};
 use facetgate_shared::rules::{FacetRule, Rules};
 use facetgate_shared::verdict::{Ruling, Verdict, judge};
 use proptest::collection::{btree_map, btree_set, vec};
@@ -341,5 +341,29 @@ fn a_listing_is_indexable_with_enough_items_even_if_they_fill_several_pages() {
         let items = (0..items).map(|id: u32| (id.to_string(), BTreeSet::from([0, 2]))).collect();
         let dictionary = Catalog { rules: rules.clone(), items }.dictionary();
         assert_eq!(judge(&dictionary, "/en/catalog/size/red/tag/red").verdict(), Some(verdict));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_spelling_of_a_node_or_a_range_reaches_its_page_in_one_hop(
+        pieces in vec(select(&[
+            "/", "/category/gents", "/category/", "/Shirts", "/shirts", "%2Fhats", ",gents", "/color", "/color/red", "/size/m", "/price/",
+            "/price/1..", "/price/..", "20", "-", ".", "..", "0", "e1", ",5", "+", "%20", "?", "&price.min=", "&price.max=", "&price=",
+            "&category=gents/hats", "&page=", "1", "&sort=Cheapest",
+        ][..]), 0..7),
+    ) {
+        let dictionary = Compiled::decode(include_bytes!("../../tests/formats/dictionary-2.bin").to_vec()).unwrap();
+        let target = format!("/en/catalog{}", pieces.concat());
+        match judge(&dictionary, &target) {
+            Ruling::Redirect { route, verdict, location } => prop_assert_eq!(judge(&dictionary, &location), Ruling::Serve { route, verdict }, "{}", target),
+            Ruling::Serve { route, .. } => {
+                let url = dictionary.names().urls().url(&route);
+                prop_assert_eq!(split_target(&url).0, split_target(&target).0);
+            }
+            _ => {}
+        }
     }
 }

@@ -11,12 +11,13 @@ pub const TARGETS: [(&str, Target); 3] = [("urls", urls), ("dictionary", diction
 
 const FILE: &[u8] = include_bytes!("../formats/dictionary-1.bin");
 const GUARD_FILE: &[u8] = include_bytes!("../formats/guard-dictionary-1.bin");
+const SHOP_FILE: &[u8] = include_bytes!("../formats/dictionary-2.bin");
 const HEADER_BYTES: usize = 24;
 
 /// No target panics, and a redirect leads to a page in one hop.
 fn urls(input: &[u8]) {
-    static DICTIONARIES: LazyLock<[Compiled; 2]> =
-        LazyLock::new(|| [FILE, GUARD_FILE].map(|file| Compiled::decode(file.to_vec()).unwrap()));
+    static DICTIONARIES: LazyLock<[Compiled; 3]> =
+        LazyLock::new(|| [FILE, GUARD_FILE, SHOP_FILE].map(|file| Compiled::decode(file.to_vec()).unwrap()));
     for dictionary in &*DICTIONARIES {
         match judge(dictionary, &String::from_utf8_lossy(input)) {
             Ruling::Redirect { route, verdict, location } => {
@@ -32,7 +33,7 @@ fn urls(input: &[u8]) {
 /// The input as a file, and then as changes to a sound file whose checksum is mended to let them through.
 fn dictionary(input: &[u8]) {
     drop(Compiled::decode(input.to_vec()));
-    for sound in [FILE, GUARD_FILE] {
+    for sound in [FILE, GUARD_FILE, SHOP_FILE] {
         let mut file = sound.to_vec();
         for change in input.chunks_exact(3) {
             let at = usize::from(u16::from_le_bytes([change[0], change[1]])) % file.len();
@@ -52,10 +53,15 @@ fn dictionary(input: &[u8]) {
     }
 }
 
-/// An fst starts with its version and type. Before that stands its length, in one or two bytes of seven bits.
+/// An fst starts with its version and type. Before that stands its length, in one or two bytes of seven bits,
+/// or in four bytes from format 2 on.
 fn is_in_an_fst(file: &[u8], at: usize) -> bool {
     const START: [u8; 16] = [3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
     (HEADER_BYTES..file.len()).filter(|&start| file[start..].starts_with(&START)).any(|start| {
+        if file[8] > 1 {
+            let length = u32::from_le_bytes(file[start - 4..start].try_into().unwrap()) as usize;
+            return (start - 8..start + length).contains(&at);
+        }
         let [low, high] = [file[start - 2], file[start - 1]].map(usize::from);
         let length = if low >= 0x80 { low & 0x7F | high << 7 } else { high };
         (start - 2..start + length).contains(&at)
