@@ -12,8 +12,8 @@ use crate::small;
 const SITE: &str = "https://example.com";
 const LANGUAGES: [&str; 2] = ["en", "de"];
 
-/// Follows every link from `/`, and asserts that each leads to an indexable page.
-async fn crawl(site: &Client) -> BTreeMap<String, Page> {
+/// Follows every link within the site from `/`, and asserts that each leads to an indexable page.
+pub async fn crawl(site: &Client) -> BTreeMap<String, Page> {
     let mut pages = BTreeMap::new();
     let mut queue = vec![site.get("/").await.header("location").to_owned()];
     while let Some(target) = queue.pop() {
@@ -25,7 +25,8 @@ async fn crawl(site: &Client) -> BTreeMap<String, Page> {
                 "{target}"
             );
             let page = Page::of(&reply);
-            queue.extend(page.all("a").map(|link| page.click(link)));
+            let own = page.all("a").map(|link| link.get("href")).filter(|href| href.starts_with('/'));
+            queue.extend(own.map(String::from));
             unseen.insert(page);
         }
     }

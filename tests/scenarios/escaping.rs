@@ -50,7 +50,8 @@ async fn markup_in_any_field_is_shown_as_it_was_written() {
         origin.post(page.all("main").next().unwrap().get("data-view")).await.ok();
 
         let listing = Page::of(&arrive(&origin, &page.click(page.controls("tag").next().unwrap())).await.1);
-        assert_eq!(listing.texts("h1"), [text]);
+        // A value loses its invisible characters, so that values which look the same are one.
+        assert_eq!(listing.texts("h1"), [text.replace('\u{2028}', " ").replace('\u{202E}', "")]);
         assert_eq!(listing.controls("cards").map(|card| card.get("href")).collect::<Vec<_>>(), [target]);
     }
 }

@@ -29,6 +29,7 @@ mod merchandising;
 mod monitoring;
 mod proxy;
 mod search;
+mod shopfront;
 mod small;
 mod storefront;
 mod themes;

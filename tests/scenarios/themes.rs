@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use facetgate_tests::{Page, Site, repository};
 
-use crate::small;
+use crate::{shopfront, small};
 
 fn themed(files: &[(&str, &str)]) -> Site {
     let site = small::site().set("site.theme", "theme");
@@ -37,6 +37,29 @@ async fn a_theme_overrides_a_template_a_style_and_a_word() {
     let restarted = site.serve().await;
     assert!(!restarted.get("/de/catalog").await.text().contains(style), "browsers keep an asset for ever");
     restarted.get(style).await.ok();
+}
+
+#[tokio::test]
+async fn each_template_of_the_first_release_works_among_todays() {
+    let folder = repository().join("tests/formats/theme-1/templates");
+    let old: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(old.len(), 10);
+    let site = shopfront::shop().set("site.theme", "theme");
+    for overridden in old.chunks(1).chain([&old[..]]) {
+        let _ = std::fs::remove_dir_all(site.path("theme"));
+        for path in overridden {
+            site.write(
+                &format!("theme/templates/{}", path.file_name().unwrap().display()),
+                std::fs::read(path).unwrap(),
+            );
+        }
+        let origin = site.serve().await;
+        let listing = Page::of(&origin.get("/en/catalog/category/men/price/..40").await.ok());
+        assert_eq!((listing.controls("cards").count(), listing.controls("chip").count()), (2, 2), "{overridden:?}");
+        assert!(listing.find("input", "name", "price.max").is_some(), "{overridden:?}");
+        let item = Page::of(&origin.get("/en/catalog/item/oxford").await.ok());
+        assert!(item.texts("article")[0].contains("Soft cotton"), "{overridden:?}");
+    }
 }
 
 #[test]

@@ -17,6 +17,7 @@ impl Config {
         self.check_languages()?;
         self.check_facets()?;
         self.check_sorts()?;
+        self.check_titles()?;
         self.check_limits()?;
         self.check_guard()?;
         self.check_challenge()?;

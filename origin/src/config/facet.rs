@@ -25,6 +25,14 @@ pub struct Facet {
     pub show: usize,
     pub order: ValueOrder,
     pub a_to_z: bool,
+    /// How a listing's title names the chosen values, such as `Works by {value}`.
+    pub title: Option<Text>,
+    /// Whether the facet starts closed while none of its values is chosen.
+    pub folded: bool,
+    /// Whether values that are common colour names get a swatch.
+    swatches: Option<bool>,
+    /// Follows each number of a range.
+    pub unit: Option<Text>,
     /// Whether a range is of dates.
     dates: bool,
     /// An ISO 4217 code.
@@ -84,6 +92,10 @@ impl Default for Facet {
             show: 50,
             order: ValueOrder::Count,
             a_to_z: false,
+            title: None,
+            folded: false,
+            swatches: None,
+            unit: None,
             dates: false,
             currency: None,
             steps: Vec::new(),
@@ -96,11 +108,22 @@ impl Default for Facet {
 impl Facet {
     /// A label given for some languages only leaves the others with the name.
     pub fn label_in(&self, language: &str, fallback: &str) -> &str {
-        match &self.label {
-            Some(Text::Plain(label)) => label,
-            Some(label) => label.translation(language).or_else(|| label.translation(fallback)).unwrap_or(&self.name),
-            None => &self.name,
+        self.given_label(language, fallback).unwrap_or(&self.name)
+    }
+
+    pub fn given_label(&self, language: &str, fallback: &str) -> Option<&str> {
+        match self.label.as_ref()? {
+            Text::Plain(label) => Some(label),
+            label => label.translation(language).or_else(|| label.translation(fallback)),
         }
+    }
+
+    pub fn is_color(&self) -> bool {
+        matches!(self.name.as_str(), "color" | "colour" | "colors" | "colours")
+    }
+
+    pub fn has_swatches(&self) -> bool {
+        self.swatches.unwrap_or(self.is_color())
     }
 
     pub fn kind(&self) -> FacetKind {
@@ -123,6 +146,7 @@ impl Facet {
             ("facet.dates", self.dates, kind.is_range(), r#"kind = "range""#),
             ("facet.steps", !self.steps.is_empty(), kind.is_range(), r#"kind = "range""#),
             ("facet.currency", self.currency.is_some(), kind == FacetKind::Numbers, r#"kind = "range", without dates"#),
+            ("facet.unit", self.unit.is_some(), kind == FacetKind::Numbers, r#"kind = "range", without dates"#),
             ("facet.a_to_z", self.a_to_z, kind == FacetKind::List, r#"kind = "list""#),
         ] {
             Invalid::unless(fits || !is_set, key, || format!("in `{name}`, this needs {needs}"))?;
@@ -156,6 +180,12 @@ impl Config {
             .iter()
             .position(|facet| facet.currency.is_some())
             .or_else(|| self.facets.iter().position(is_named_so))
+    }
+
+    /// The facet that says what the items are: the first tree, or else the one named `category`.
+    pub fn category_facet(&self) -> Option<FacetId> {
+        let tree = self.facets.iter().position(|facet| facet.kind == Kind::Tree);
+        tree.or_else(|| self.facets.iter().position(|facet| facet.name == "category"))
     }
 
     /// The preset steps of every range, in order of facet.

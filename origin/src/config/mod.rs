@@ -2,6 +2,7 @@
 
 mod challenge;
 mod check;
+mod display;
 mod facet;
 mod guard;
 mod import;
@@ -30,6 +31,8 @@ pub struct Config {
     pub facets: Vec<Facet>,
     #[serde(rename = "sort")]
     pub sorts: Vec<OwnSort>,
+    #[serde(rename = "field")]
+    pub fields: Vec<display::Field>,
     pub guard: Option<guard::Guard>,
     pub challenge: challenge::Challenge,
     pub import: Import,
@@ -79,6 +82,8 @@ pub struct SiteSettings {
     /// Scheme and host, with no slash at the end.
     pub url: String,
     pub name: Text,
+    /// The pattern of every page's title.
+    pub title: Text,
     pub base: String,
     /// As they stand in `lang` and `hreflang`.
     #[serde(deserialize_with = "list")]
@@ -92,11 +97,16 @@ pub struct SiteSettings {
     pub pass: Vec<String>,
 }
 
+impl SiteSettings {
+    pub const TITLE: &str = "{heading} – {site}";
+}
+
 impl Default for SiteSettings {
     fn default() -> Self {
         Self {
             url: String::new(),
             name: Text::Plain("Catalog".into()),
+            title: Text::Plain(Self::TITLE.into()),
             base: "catalog".into(),
             languages: vec!["en".into()],
             theme: None,

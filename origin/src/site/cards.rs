@@ -12,7 +12,7 @@ use crate::backends::cache::{Cache, Loader, Sharing};
 use crate::backends::digest::Digest;
 use crate::backends::metrics::Metrics;
 use crate::backends::redis::Redis;
-use crate::catalog::model::{Moment, Slot, title_or_id};
+use crate::catalog::model::{Moment, Slot, TextFormat, Variant, title_or_id};
 use crate::catalog::store::Store;
 use crate::config::Config;
 use crate::decode::Text;
@@ -36,8 +36,14 @@ pub struct Shown {
     pub id: String,
     pub title: Option<Text>,
     pub description: Option<Text>,
+    pub description_format: Option<TextFormat>,
     pub image: Option<String>,
+    #[serde(default)]
+    pub images: Vec<String>,
     pub link: Option<String>,
+    pub former_price: Option<String>,
+    #[serde(default)]
+    pub variants: Vec<Variant>,
     #[serde(default)]
     pub fields: serde_json::Map<String, serde_json::Value>,
     pub published: Option<Moment>,

@@ -16,7 +16,7 @@ use admission::Admission;
 pub use body::{Body, Encoding};
 pub use explain::{Explanation, request_target};
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{Page, Route};
+use facetgate_shared::route::{Page, Range, Route};
 use facetgate_shared::verdict::Verdict;
 use files::Files;
 pub use files::encode_dictionary;
@@ -84,6 +84,8 @@ pub struct Site {
     pub hot: Hot,
     pub admission: Admission,
     config: Arc<Config>,
+    /// The preset steps of every range.
+    steps: Vec<Range>,
     pub search: Arc<Search>,
     fragments: CardFragments,
     /// `None` with `page_mb = 0`.
@@ -104,6 +106,7 @@ impl Site {
             pages: (cache.page_mb > 0).then(|| Rendered::new("page", cache.page_bytes(), TYPICAL_PAGE_BYTES, metrics)),
             fragments: CardFragments::new(cache.fragment_bytes(), metrics),
             admission: Admission::new(metrics),
+            steps: config.steps(),
             hot: Hot::default(),
             files: Files::default(),
             renderer,

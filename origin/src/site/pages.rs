@@ -1,4 +1,4 @@
-//! Making the body of a listing or an item.
+//! Making the body of a listing, an item or an A to Z page.
 
 use facetgate_shared::dictionary::Dictionary;
 use facetgate_shared::route::{Format, Lexicon, Listing, Page, Route};
@@ -6,7 +6,7 @@ use facetgate_shared::route::{Format, Lexicon, Listing, Page, Route};
 use super::{Body, Failure, Site, Visit};
 use crate::backends::{Cause, Unavailable};
 use crate::search::{Class, Finder, Query};
-use crate::site::render::ListingPage;
+use crate::site::render::{CardKey, ListingPage};
 
 impl Site {
     /// The body, and whether all of it is as new as the snapshot.
@@ -20,7 +20,10 @@ impl Site {
         match &route.page {
             Page::Listing(listing) => self.listing(visit, route, listing, class, finder).await,
             Page::Item(id) => self.item(visit, route, id).await,
-            Page::AToZ { .. } => Err(DELETED_SINCE_SNAPSHOT.into()),
+            Page::AToZ { facet, page } => {
+                let html = self.renderer.a_to_z_html(&visit.view.snapshot, *facet, *page, route.language)?;
+                Ok((Body::page(html.into_bytes(), Format::Html, class, visit.encoding), true))
+            }
         }
     }
 
@@ -35,7 +38,7 @@ impl Site {
         let (snapshot, language) = (&visit.view.snapshot, route.language);
         let query = Query {
             facet_sizes: self.config.facets.iter().map(|facet| facet.show).collect(),
-            steps: self.config.steps(),
+            steps: self.steps.clone(),
             finder: finder.cloned(),
             ..Query::of(listing, language, &self.config)
         };
@@ -45,7 +48,14 @@ impl Site {
             return Err(Failure::PastEnd { current });
         }
 
-        let mut fragments = self.fragments.get(snapshot, &hits.slots, language, route.format, visit.now);
+        let key = |slot| CardKey {
+            slot,
+            language: language as u16,
+            format: route.format,
+            variant: snapshot.variants.shown(slot, listing.filters(), self.renderer.price_facet),
+        };
+        let mut fragments: Vec<_> =
+            hits.slots.iter().map(|&slot| self.fragments.get(snapshot, key(slot), visit.now)).collect();
         let missing: Vec<_> = hits
             .slots
             .iter()
@@ -60,9 +70,8 @@ impl Site {
                 fragments.iter_mut().filter(|fragment| fragment.is_none()).zip(missing).zip(cards)
             {
                 current &= card.as_ref().is_some_and(|card| card.current);
-                *place = card
-                    .map(|card| self.fragments.make(&self.renderer, snapshot, slot, &card, language, route.format))
-                    .transpose()?;
+                *place =
+                    card.map(|card| self.fragments.make(&self.renderer, snapshot, key(slot), &card)).transpose()?;
             }
         }
         let cards: Vec<_> = fragments.into_iter().flatten().collect();

@@ -1,5 +1,7 @@
 //! `/admin/openapi.json`: what the handlers say of themselves, with what middleware and the configuration add.
 
+use facetgate_shared::route::Sort;
+use facetgate_shared::rules::FacetKind;
 use serde_json::{Map, Value, json};
 use utoipa::OpenApi;
 
@@ -82,8 +84,18 @@ fn complete_public(operation: &mut Value, method: &str, config: &Config) {
     if let Some(parameters) = operation["parameters"].as_array_mut()
         && parameters.iter().any(|parameter| parameter["in"] == "query")
     {
-        let description = "Slugs, joined by commas. Redirects to the listing that has them in its path.";
+        let rules = config.rules();
+        let sorts = Vec::from_iter(Sort::all(&rules).map(|sort| sort.name(&rules)).chain([""]));
+        for parameter in parameters.iter_mut().filter(|parameter| parameter["name"] == "sort") {
+            parameter["schema"]["enum"] = json!(sorts);
+        }
         parameters.extend(config.facets.iter().map(|facet| {
+            let meaning = match facet.kind() {
+                FacetKind::List => "Slugs, joined by commas",
+                FacetKind::Tree => "A path of slugs, such as `men/shirts`",
+                FacetKind::Numbers | FacetKind::Dates => "Two ends, joined by `..`, of which one may be empty",
+            };
+            let description = format!("{meaning}. Redirects to the listing that has this filter in its path.");
             json!({ "name": facet.name, "in": "query", "description": description, "schema": { "type": "string" } })
         }));
     }

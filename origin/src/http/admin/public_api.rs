@@ -14,8 +14,7 @@ pub struct PublicApi;
 struct ListingQuery {
     /// Search text. Like any parameter, it means nothing when it is empty.
     q: Option<String>,
-    /// `featured` (the default), `newest` or `popular`.
-    #[param(pattern = "^(featured|newest|popular)?$")]
+    /// `featured` (the default), `newest`, `popular`, or one of the site's own.
     sort: Option<String>,
     #[param(minimum = 1)]
     page: Option<u32>,
@@ -37,7 +36,7 @@ fn list_items() {}
     params(
         ("language" = String, Path),
         ("facet" = String, Path),
-        ("slugs" = String, Path, min_length = 1, description = "Sorted, and joined by commas"),
+        ("slugs" = String, Path, min_length = 1, description = "Sorted, and joined by commas. In a tree, one path; in a range, its ends, such as `20..50`"),
         ListingQuery,
     ),
     responses((status = 200, description = "A page of the listing", body = ListingJson))

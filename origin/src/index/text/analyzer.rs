@@ -8,8 +8,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::tokens::{MAX_WORD_BYTES, Token, indexed_pieces, normalize, tokens};
 use crate::backends::digest::Digest;
-use crate::catalog::model::{Item, Value};
-use crate::decode::Text;
+use crate::catalog::model::{Item, TextFormat, Value};
+use crate::decode::{Text, html_to_text};
 
 /// No token starts with either, so these terms cannot be mistaken for words.
 const STEM_MARK: &str = "~";
@@ -99,9 +99,14 @@ impl Analyzer {
     pub fn item(&self, item: &Item) -> Vec<(Field, String)> {
         let terms = |field: Field| {
             let (language, fallback) = (&self.languages[field.language], &self.languages[0]);
+            let without_tags;
             let texts: Vec<&str> = match field.part {
                 TextPart::Title => {
                     self.own_text(item.title.as_ref(), field.language, Some(&item.id)).into_iter().collect()
+                }
+                TextPart::Description if item.description_format == Some(TextFormat::Html) => {
+                    without_tags = self.own_text(item.description.as_ref(), field.language, None).map(html_to_text);
+                    without_tags.as_deref().into_iter().collect()
                 }
                 TextPart::Description => {
                     self.own_text(item.description.as_ref(), field.language, None).into_iter().collect()

@@ -1,4 +1,4 @@
-//! An item's place in a listing, rendered once for each language and format.
+//! An item's place in a listing, rendered once for each language, format and variant.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,22 +10,29 @@ use minijinja::value::{Serde, Value};
 use tokio::time::Instant;
 
 use super::Renderer;
+use super::facts::Facts;
 use super::fragment::{Blank, Fragment};
 use super::view::ItemView;
 use crate::backends::cache::{Rendered, Weigh};
 use crate::backends::digest::Digest;
 use crate::backends::metrics::Metrics;
 use crate::catalog::model::Slot;
-use crate::index::snapshot::Snapshot;
+use crate::index::snapshot::{ShownVariant, Snapshot};
 use crate::site::cards::Card;
 
 const TYPICAL_BYTES: u64 = 512;
 /// A fragment of a stale card lasts this long, or every page would render it again while the database is down.
 const SHORTEST_LIFE: Duration = Duration::from_millis(500);
 
-type Key = (Slot, u16, Format);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CardKey {
+    pub slot: Slot,
+    pub language: u16,
+    pub format: Format,
+    pub variant: Option<ShownVariant>,
+}
 
-impl Weigh for Key {
+impl Weigh for CardKey {
     fn weight(&self) -> usize {
         0
     }
@@ -42,7 +49,7 @@ impl Weigh for CardFragment {
     }
 }
 
-pub struct CardFragments(Rendered<Key, CardFragment>);
+pub struct CardFragments(Rendered<CardKey, CardFragment>);
 
 impl CardFragments {
     pub fn new(max_bytes: u64, metrics: &Metrics) -> Self {
@@ -53,37 +60,28 @@ impl CardFragments {
         self.0.measure();
     }
 
-    /// One for each of `slots`, and `None` where it has to be made from the card.
-    pub fn get(
-        &self,
-        snapshot: &Snapshot,
-        slots: &[Slot],
-        language: LanguageId,
-        format: Format,
-        now: Instant,
-    ) -> Vec<Option<Arc<CardFragment>>> {
-        slots.iter().map(|&slot| self.0.get(&(slot, language as u16, format), digest(snapshot, slot), now)).collect()
+    /// `None` where it has to be made from the card.
+    pub fn get(&self, snapshot: &Snapshot, key: CardKey, now: Instant) -> Option<Arc<CardFragment>> {
+        self.0.get(&key, digest(snapshot, key.slot), now)
     }
 
     pub fn make(
         &self,
         renderer: &Renderer,
         snapshot: &Snapshot,
-        slot: Slot,
+        key: CardKey,
         card: &Card,
-        language: LanguageId,
-        format: Format,
     ) -> Result<Arc<CardFragment>> {
-        let item = card.item()?;
-        let view = renderer.view(snapshot, slot, &item, language, false);
-        let marked = match format {
-            Format::Html => renderer.card_html(&view, language)?,
-            Format::Json => super::json::entry(&view, false)?,
+        let (item, slot, language) = (card.item()?, key.slot, key.language.into());
+        let facts = Facts { shown: key.variant, ..renderer.facts(snapshot, slot, &item, language) };
+        let marked = match key.format {
+            Format::Html => renderer.card_html(&facts.view(false), language)?,
+            Format::Json => facts.json(false)?,
         };
         let made = Arc::new(CardFragment { slot, fragment: Fragment::new(&marked) });
         if card.current {
             let expires_at = card.refresh_at.max(Instant::now() + SHORTEST_LIFE);
-            self.0.put((slot, language as u16, format), digest(snapshot, slot), expires_at, made.clone());
+            self.0.put(key, digest(snapshot, slot), expires_at, made.clone());
         }
         Ok(made)
     }

@@ -1,14 +1,16 @@
-//! The controls of a listing: filter options, chips and paging.
+//! The controls of a listing: filter options, chips, sorts and paging.
 //!
 //! A control is a link only where it leads to an indexable page; otherwise it is a button, which crawlers
 //! do not press. None leads to a 404.
 
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{Choice, FacetId, Lexicon, Selection};
+use facetgate_shared::route::{Choice, FacetId, Lexicon, PageUrls, Selection, ValueId};
+use facetgate_shared::rules::FacetKind;
 
 use super::fragment::{Blank, Fragment, push_html, push_number};
 use super::listing::ListingWriter;
-use super::locale::Step;
+use super::locale::{Locale, Step};
+use super::order::listed_above;
 use crate::search::FacetCounts;
 
 /// Page numbers shown on each side of the current one.
@@ -27,11 +29,16 @@ struct Click<'a> {
 impl ListingWriter<'_> {
     pub fn push_facets(&self, out: &mut String) {
         for (facet, counted) in self.page.hits.facets.iter().enumerate() {
+            if self.names.rules().facets[facet].kind.is_range() {
+                self.push_range(out, facet, counted.range.as_deref());
+                continue;
+            }
             let finder = self.page.finder.filter(|finder| finder.facet == facet);
             if counted.counts.is_empty() && finder.is_none() {
                 continue;
             }
-            let shape = [counted.more || finder.is_some(), finder.is_some(), !counted.counts.is_empty()];
+            let has_choice = !self.page.listing.selection.of_facet(facet).is_empty();
+            let shape = [counted.more || finder.is_some(), finder.is_some(), !counted.counts.is_empty(), has_choice];
             self.locale.facets[facet].section.get(shape).write(out, |blank, out| match blank {
                 Blank::Options => self.push_options(out, facet, counted),
                 Blank::FinderText => push_html(out, finder.map_or("", |finder| &finder.text)),
@@ -48,28 +55,30 @@ impl ListingWriter<'_> {
         let kept = if rules.facets[facet].max_values == 1 { &[] } else { chosen };
         let disabled =
             kept.len() >= rules.facets[facet].max_values || others.choices().len() + kept.len() >= rules.max_filters;
-        let may_link = listing.is_plain()
-            && kept.is_empty()
-            && !disabled
-            && rules.facets[facet].index
-            && others.choices().len() < rules.index_depth;
+        let depth = others.choices().len() + kept.len() + 1;
+        let is_shallow = kept.is_empty() && rules.facets[facet].index && depth <= rules.index_depth;
+        let may_land = || self.names.landings().iter().any(|landing| landing.choices().len() == depth);
+        let may_link = listing.is_plain() && !disabled && (is_shallow || may_land());
+        let staying = if kept.is_empty() { &others } else { &listing.selection };
 
         let options = &self.locale.facets[facet].option;
-        for &(value, count) in &counted.counts {
+        let listed = self.labels.order.arrange(&self.page.snapshot.values, facet, &counted.counts);
+        for &(value, count) in listed.iter() {
             let choice = Choice { facet, value };
             if chosen.contains(&choice) {
                 self.with_removal(choice, |click| {
-                    self.push_control(out, options.get([click.link.is_some(), true, false]), click, count)
+                    self.push_control(out, options.get([click.link.is_some(), true, false]), click, count, &listed)
                 });
             } else {
                 let link = may_link
-                    .then(|| others.with(choice))
+                    .then(|| staying.with(choice))
                     .filter(|selection| selection.is_indexable(self.names, count.into()));
                 self.push_control(
                     out,
                     options.get([link.is_some(), false, disabled]),
                     &Click { choice, kept, adds: true, link },
                     count,
+                    &listed,
                 );
             }
         }
@@ -78,8 +87,19 @@ impl ListingWriter<'_> {
     pub fn push_chips(&self, out: &mut String) {
         for &choice in self.names.urls().in_url_order(self.page.listing.selection.choices()).iter() {
             self.with_removal(choice, |click| {
-                self.push_control(out, self.locale.facets[choice.facet].chip.get([click.link.is_some()]), click, 0)
+                self.push_control(out, self.locale.facets[choice.facet].chip.get([click.link.is_some()]), click, 0, &[])
             });
+        }
+        self.page.listing.ranges.iter().for_each(|&range| self.push_range_chip(out, range));
+    }
+
+    /// Those that the data supports, and the one in force.
+    pub fn push_sorts(&self, out: &mut String) {
+        for order in &self.locale.sorts {
+            let selected = order.sort == self.page.listing.sort;
+            if selected || self.page.snapshot.supports(order.key) {
+                order.button.get([selected, !self.page.listing.text.is_empty()]).write(out, |_, _| {});
+            }
         }
     }
 
@@ -94,16 +114,29 @@ impl ListingWriter<'_> {
         let indexable = listing.is_plain()
             && rest.has_indexable_shape(self.names)
             && snapshot
-                .count_until(&rest, rules.index_min_items)
+                .count_until(&rest, rules.index_min_items.max(1))
                 .is_some_and(|total| rest.is_indexable(self.names, total));
         write(&Click { choice, kept: rest.of_facet(choice.facet), adds: false, link: indexable.then(|| rest.clone()) });
     }
 
     /// Slugs need no escaping: none has a character that means something in HTML.
-    fn push_control(&self, out: &mut String, fragment: &Fragment, click: &Click, count: u32) {
-        let value = click.choice.value;
+    fn push_control(
+        &self,
+        out: &mut String,
+        fragment: &Fragment,
+        click: &Click,
+        count: u32,
+        listed: &[(ValueId, u32)],
+    ) {
+        let (value, values) = (click.choice.value, &self.page.snapshot.values);
+        let depth = || listed_above(values, value, listed).count();
+        let is_node = self.names.rules().facets[click.choice.facet].kind == FacetKind::Tree;
         fragment.write(out, |blank, out| match blank {
+            // With no parent above it, "Shirts" could be any of several nodes.
+            Blank::Label if is_node && depth() == 0 => push_html(out, self.labels.distinct(value)),
             Blank::Label => out.push_str(self.labels.html.get(value)),
+            Blank::Swatch => out.push_str(self.labels.swatches.get(value)),
+            Blank::Depth => push_number(out, depth()),
             Blank::Slug => out.push_str(self.names.slug(value)),
             Blank::Count => push_number(out, count),
             Blank::Href => match &click.link {
@@ -114,12 +147,13 @@ impl ListingWriter<'_> {
             _ => {}
         });
     }
+}
 
-    pub fn push_steps(&self, out: &mut String) {
-        let (current, last) = (self.page.listing.page, self.names.rules().pages(self.page.hits.total));
+impl Locale {
+    pub fn push_steps(&self, out: &mut String, urls: &PageUrls, current: u64, last: u64, indexable: bool) {
         let mut push = |step: Step, page: u64| {
-            self.locale.steps[step as usize].get([self.page.indexable]).write(out, |blank, out| match blank {
-                Blank::Href => self.urls.push_page(out, self.page.language, page),
+            self.steps[step as usize].get([indexable]).write(out, |blank, out| match blank {
+                Blank::Href => urls.push_page(out, self.language, page),
                 _ => push_number(out, page),
             });
         };

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use facetgate_shared::dictionary::{Dictionary, Names};
 use facetgate_shared::protocol::{SITEMAP_PART_URLS, SITEMAP_PATH, sitemap_part_path};
-use facetgate_shared::route::{Lexicon, Listing, PageUrls};
+use facetgate_shared::route::{FacetId, Lexicon, Listing, PageUrls};
 use facetgate_shared::verdict::indexable_listings;
 
 use crate::catalog::model::Moment;
@@ -32,10 +32,11 @@ struct Limits {
     bytes: usize,
 }
 
-/// Which pages go in which part: each indexable listing's first page, then the items, in every language.
+/// Which pages go in which part: the first page of each indexable listing and A to Z list, then the items, in every language.
 pub struct Sitemap {
     site_url: String,
     listings: Vec<Listing>,
+    a_to_z: Vec<FacetId>,
     /// The pages of each part, and when one of them last changed.
     parts: Vec<(Range<usize>, Moment)>,
 }
@@ -46,14 +47,17 @@ impl Sitemap {
         indexable_listings(snapshot, |selection, _| {
             listings.push(Listing { selection: selection.clone(), ..Listing::default() });
         });
-        let mut sitemap = Self { site_url: site_url.to_owned(), listings, parts: Vec::new() };
+        let facets = &snapshot.names().rules().facets;
+        let a_to_z = (0..facets.len()).filter(|&facet| facets[facet].a_to_z && snapshot.values_in_use(facet) > 0);
+        let mut sitemap = Self { site_url: site_url.to_owned(), listings, a_to_z: a_to_z.collect(), parts: Vec::new() };
 
         let languages = snapshot.names().rules().languages.len();
-        let pages = (0..sitemap.listings.len() + snapshot.items.slots_by_id().len()).map(|page| {
-            let (urls, changed_at) = sitemap.page(snapshot, page);
-            let paths: usize = (0..languages).flat_map(|language| urls.canonical(language)).map(str::len).sum();
-            (paths + languages * (site_url.len() + ENTRY_BYTES), changed_at)
-        });
+        let pages =
+            (0..sitemap.listings.len() + sitemap.a_to_z.len() + snapshot.items.slots_by_id().len()).map(|page| {
+                let (urls, changed_at) = sitemap.page(snapshot, page);
+                let paths: usize = (0..languages).flat_map(|language| urls.canonical(language)).map(str::len).sum();
+                (paths + languages * (site_url.len() + ENTRY_BYTES), changed_at)
+            });
         sitemap.parts = split(pages, languages, LIMITS);
         sitemap
     }
@@ -65,7 +69,10 @@ impl Sitemap {
             let changed_at = snapshot.facets.listing_changed_at(&listing.selection);
             return (urls.of_listing(listing), changed_at.unwrap_or(Moment::from_seconds(snapshot.head.committed_at)));
         }
-        let slot = snapshot.items.slots_by_id()[page - self.listings.len()];
+        if let Some(&facet) = self.a_to_z.get(page - self.listings.len()) {
+            return (urls.of_a_to_z(facet, 1), Moment::from_seconds(snapshot.head.committed_at));
+        }
+        let slot = snapshot.items.slots_by_id()[page - self.listings.len() - self.a_to_z.len()];
         (urls.of_item(snapshot.items.id(slot)), Moment::from_seconds(snapshot.items.slots[slot].changed_at))
     }
 

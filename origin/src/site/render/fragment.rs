@@ -43,6 +43,9 @@ blanks! {
     FinderAction "finder_action" FinderText "finder_text" Options "options"
     Label "label" Slug "slug" Count "count" Href "href" Value "value"
     Steps "steps" Number "number" Views "views" Uses "uses" Offer "offer"
+    OpenGraph "open_graph" Breadcrumbs "breadcrumbs" Crumbs "crumbs" Introduction "introduction" Sorts "sorts"
+    Swatch "swatch" Depth "depth"
+    Low "low" High "high" Min "min" Max "max" Bars "bars" OtherBars "other_bars" Width "width"
 }
 
 /// Drawn at start, so that no catalog text can pass for a blank. Filters such as `upper` leave it alone.

@@ -1,12 +1,20 @@
-//! Every value's label in one language, ready to be copied into a page.
+//! Every value's label, swatch and place in one language, ready to be copied into a page.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use facetgate_shared::dictionary::Strings;
-use facetgate_shared::route::{LanguageId, ValueId};
+use facetgate_shared::route::{FacetId, LanguageId, Lexicon, ValueId};
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::alphabet::Alphabet;
+use super::availability::Availability;
 use super::fragment::push_html;
-use crate::catalog::model::Stamp;
+use super::locale::Locale;
+use super::order::Order;
+use super::swatch::{color_named, push_swatch};
+use crate::catalog::model::{Stamp, Value};
+use crate::config::Config;
 use crate::index::snapshot::Values;
 
 pub(super) struct Labels {
@@ -14,31 +22,92 @@ pub(super) struct Labels {
     /// By value.
     pub plain: Strings,
     pub html: Strings,
-    /// Values whose label another value of their facet has too.
-    ambiguous: HashSet<ValueId>,
+    /// As HTML; empty for a value that has none.
+    pub swatches: Strings,
+    pub order: Order,
+    /// Longer labels for the values whose label another value of their facet has too.
+    qualified: HashMap<ValueId, String>,
+    /// By the hash of a label: a bit for each facet that has it.
+    facets_with: HashMap<u64, u64>,
+    /// By facet; made when its A to Z page is first asked for.
+    alphabets: Vec<OnceLock<Alphabet>>,
 }
 
 impl Labels {
-    pub fn new(values: &Values, language: LanguageId) -> Self {
-        let mut labels = Self {
-            stamp: values.stamp,
-            plain: Strings::default(),
-            html: Strings::default(),
-            ambiguous: HashSet::new(),
-        };
-        let mut first_with = HashMap::new();
-        for value in 0..values.vocabulary.limit() {
-            let label = values.label(value, language);
-            labels.plain.push(|out| out.push_str(label));
-            labels.html.push(|out| push_html(out, label));
-            if let Some(other) = first_with.insert((values.facet_of(value), label), value) {
-                labels.ambiguous.extend([value, other]);
+    pub fn new(config: &Config, values: &Values, language: LanguageId, locale: &Locale) -> Self {
+        let languages = &values.names.rules().languages;
+        let (key, fallback) = (&languages[language], &languages[0]);
+        let [mut plain, mut html, mut swatches] = <[Strings; 3]>::default();
+        let mut facets_with = HashMap::new();
+        for id in 0..values.vocabulary.limit() {
+            let configured = values.vocabulary.get(id).zip(values.facet_of(id));
+            let worded = configured.and_then(|(value, _)| worded(value, key, fallback, locale));
+            let label = worded.unwrap_or_else(|| values.label(id, language));
+            plain.push(|out| out.push_str(label));
+            html.push(|out| push_html(out, label));
+            let swatch = configured.and_then(|(value, facet)| swatch_of(value, config.facets[facet].has_swatches()));
+            swatches.push(|out| swatch.into_iter().for_each(|swatch| push_swatch(out, swatch)));
+            if let Some((_, facet)) = configured {
+                *facets_with.entry(xxh3_64(label.as_bytes())).or_default() |= 1 << facet;
             }
         }
-        labels
+        Self {
+            stamp: values.stamp,
+            order: Order::new(&config.facets, values, &plain, key),
+            qualified: values.by_facet.iter().flat_map(|of_facet| qualified(values, of_facet, &plain)).collect(),
+            alphabets: config.facets.iter().map(|_| OnceLock::new()).collect(),
+            plain,
+            html,
+            swatches,
+            facets_with,
+        }
     }
 
-    pub fn is_ambiguous(&self, value: ValueId) -> bool {
-        !self.ambiguous.is_empty() && self.ambiguous.contains(&value)
+    /// A label that no other value of the facet has, such as `Shirts (Men)`.
+    pub fn distinct(&self, value: ValueId) -> &str {
+        self.qualified.get(&value).map_or_else(|| self.plain.get(value), String::as_str)
     }
+
+    /// A bit for each facet in which some value has this label.
+    pub fn facets_with(&self, label: &str) -> u64 {
+        self.facets_with.get(&xxh3_64(label.as_bytes())).copied().unwrap_or(0)
+    }
+
+    pub fn alphabet(&self, values: &Values, facet: FacetId, language: &str) -> &Alphabet {
+        self.alphabets[facet].get_or_init(|| Alphabet::new(&values.by_facet[facet], &self.plain, language))
+    }
+}
+
+/// The theme's wording for a value that it knows, unless a record labels the value.
+fn worded<'a>(value: &Value, language: &str, fallback: &str, locale: &'a Locale) -> Option<&'a str> {
+    let availability = Availability::of(value)?;
+    let own = value.label.as_ref().and_then(|label| label.written_in(language, fallback));
+    own.is_none().then(|| locale.wording[availability.key()].as_str())
+}
+
+fn swatch_of(value: &Value, by_name: bool) -> Option<&str> {
+    let named = || color_named(value.name()).or_else(|| color_named(value.label.as_ref()?.translation("en")?));
+    value.swatch.as_deref().or_else(|| if by_name { named() } else { None })
+}
+
+/// Tells apart those of one facet's values that share a label: by the nodes above them, or else by their slugs.
+fn qualified(values: &Values, of_facet: &[ValueId], labels: &Strings) -> Vec<(ValueId, String)> {
+    let with_path = |value: ValueId| {
+        let mut above = Vec::from_iter(values.trees.upwards(value).skip(1).map(|node| labels.get(node)));
+        above.reverse();
+        let label = labels.get(value);
+        (value, if above.is_empty() { label.to_owned() } else { format!("{label} ({})", above.join(" › ")) })
+    };
+    let sharing = twins(of_facet.iter().map(|&value| (value, labels.get(value))));
+    let mut longer = Vec::from_iter(sharing.into_iter().map(with_path));
+    let still_sharing = twins(longer.iter().map(|(value, label)| (*value, label.as_str())));
+    for (value, label) in longer.iter_mut().filter(|(value, _)| still_sharing.contains(value)) {
+        *label = format!("{} ({})", labels.get(*value), values.names.slug(*value));
+    }
+    longer
+}
+
+fn twins<'a>(labelled: impl Iterator<Item = (ValueId, &'a str)>) -> HashSet<ValueId> {
+    let mut last_with = HashMap::new();
+    labelled.filter_map(|(value, label)| Some([value, last_with.insert(label, value)?])).flatten().collect()
 }

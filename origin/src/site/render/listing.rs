@@ -3,13 +3,19 @@
 use std::sync::Arc;
 
 use facetgate_shared::dictionary::{Dictionary, Names, Strings};
-use facetgate_shared::route::{LanguageId, Lexicon, Listing, PageUrls, SORT_PARAMETER, Sort, TEXT_PARAMETER};
+use facetgate_shared::route::{Choice, LanguageId, Lexicon, Listing, PageUrls, SORT_PARAMETER, Sort, TEXT_PARAMETER};
+use facetgate_shared::rules::FacetKind;
 
+use super::breadcrumbs::Trail;
+use super::description::summary;
 use super::fragment::{Blank, push_html, push_number};
 use super::labels::Labels;
 use super::locale::Locale;
-use super::structured::{CollectionPage, ItemList, ListItem, push_json_ld};
+use super::structured::{CollectionPage, ItemList, ListItem, push_json_ld, push_open_graph};
+use super::titles::{Heading, own_text};
 use super::{CardFragment, Renderer};
+use crate::catalog::model::Landing;
+use crate::decode::Text;
 use crate::index::snapshot::Snapshot;
 use crate::search::Finder;
 use crate::search::Hits;
@@ -33,16 +39,30 @@ pub(super) struct ListingWriter<'a> {
     pub labels: &'a Labels,
     site_url: &'a str,
     pub urls: PageUrls<'a>,
+    landing: Option<&'a Landing>,
+    heading: String,
     title: String,
 }
 
 impl Renderer {
     pub fn listing_html(&self, page: &ListingPage) -> String {
         let (names, locale) = (page.snapshot.names(), &self.locales[page.language]);
-        let labels = self.labels(&page.snapshot.values, page.language);
-        let urls = names.urls().of_listing(page.listing);
-        let title = title(page, locale, &labels);
-        let writer = ListingWriter { page, names, locale, labels: &labels, site_url: &self.site_url, urls, title };
+        let labels = &*self.labels(&page.snapshot.values, page.language);
+        let landing = page.snapshot.values.landing(page.listing);
+        let own_title = landing.and_then(|landing| own_text(landing.title.as_ref(), &locale.key));
+        let category = self.config.category_facet();
+        let heading = |distinct| Heading { page, locale, labels, category, distinct }.text(own_title);
+        let writer = ListingWriter {
+            site_url: &self.config.site.url,
+            urls: names.urls().of_listing(page.listing),
+            heading: heading(false),
+            title: locale.title(&heading(true), page.listing.page),
+            page,
+            names,
+            locale,
+            labels,
+            landing,
+        };
 
         let mut html = String::with_capacity(32 * 1024);
         locale.layout.get([page.indexable, false]).write(&mut html, |blank, out| writer.fill(blank, out));
@@ -50,47 +70,24 @@ impl Renderer {
     }
 }
 
-fn title(page: &ListingPage, locale: &Locale, labels: &Labels) -> String {
-    let mut title = heading(page, locale, labels, true);
-    if page.listing.page > 1 {
-        title.extend([" – ", &locale.wording["page"].replace("{page}", itoa::Buffer::new().format(page.listing.page))]);
-    }
-    title + " – " + &locale.site_name
-}
-
-/// The search and the filters in words. `in_full` names the facets too, which keeps titles distinct.
-fn heading(page: &ListingPage, locale: &Locale, labels: &Labels, in_full: bool) -> String {
-    let mut heading = String::with_capacity(96);
-    if !page.listing.text.is_empty() {
-        heading.push_str(&locale.wording["search_title"].replace("{query}", page.listing.text.trim()));
-    }
-    for group in page.listing.selection.groups() {
-        heading.push_str(if heading.is_empty() { "" } else { " · " });
-        if in_full {
-            heading.extend([&locale.facets[group[0].facet].label, ": "]);
-        }
-        for (position, choice) in page.snapshot.names().urls().in_url_order(group).iter().enumerate() {
-            heading.extend([if position > 0 { ", " } else { "" }, labels.plain.get(choice.value)]);
-            if in_full && labels.is_ambiguous(choice.value) {
-                heading.extend([" (", page.snapshot.names().slug(choice.value), ")"]);
-            }
-        }
-    }
-    if heading.is_empty() { locale.wording["all_items"].clone() } else { heading }
-}
-
 impl ListingWriter<'_> {
     pub fn fill(&self, blank: Blank, out: &mut String) {
         let ListingPage { listing, hits, cards, snapshot, language, .. } = self.page;
         match blank {
             Blank::Title => push_html(out, &self.title),
-            Blank::Description => {
-                push_html(out, &self.title);
-                out.push_str(". ");
-                push_html(
-                    out,
-                    &self.locale.wording["results"].replace("{count}", itoa::Buffer::new().format(hits.total)),
-                );
+            Blank::Description => match self.own_description() {
+                Some(description) => push_html(out, &description),
+                None => self.locale.push_default_description(out, &self.title, hits.total),
+            },
+            Blank::OpenGraph if self.landing.is_some() => {
+                let properties = [
+                    ("og:type", "website"),
+                    ("og:site_name", &self.locale.site_name),
+                    ("og:title", &self.heading),
+                    ("og:description", &self.own_description().unwrap_or_default()),
+                    ("og:url", &self.canonical()),
+                ];
+                push_open_graph(out, &properties);
             }
             Blank::Canonical => {
                 out.push_str(self.site_url);
@@ -111,15 +108,31 @@ impl ListingWriter<'_> {
             Blank::Body => {
                 let shape = [
                     !listing.text.is_empty(),
-                    !listing.selection.is_empty(),
+                    !listing.selection.is_empty() || !listing.ranges.is_empty(),
                     !cards.is_empty(),
                     self.page.finder.is_some(),
                 ];
-                self.locale.listing[Sort::all(self.names.rules()).position(|sort| sort == listing.sort).unwrap_or(0)]
+                let order = self.locale.sorts.iter().find(|order| order.sort == listing.sort);
+                order
+                    .unwrap_or(&self.locale.sorts[0])
+                    .listing
                     .get(shape)
                     .write(out, |blank, out| self.fill(blank, out));
             }
-            Blank::Heading => push_html(out, &heading(self.page, self.locale, self.labels, false)),
+            Blank::Heading => push_html(out, &self.heading),
+            Blank::Introduction => {
+                let lines = self.own_text(|landing| &landing.description).into_iter().flat_map(str::lines);
+                for paragraph in lines.map(str::trim).filter(|line| !line.is_empty()) {
+                    out.push_str(r#"<p dir="auto">"#);
+                    push_html(out, paragraph);
+                    out.push_str("</p>");
+                }
+            }
+            Blank::Breadcrumbs => {
+                let ends_here = listing.selection.choices().len() == 1 && !listing.needs_engine();
+                self.trail().iter().for_each(|trail| trail.push_html(out, ends_here));
+            }
+            Blank::Sorts => self.push_sorts(out),
             Blank::Total => push_number(out, hits.total),
             Blank::Cards => {
                 cards.iter().for_each(|card| card.fragment.write_with_counts(out, snapshot.ranking.counts[card.slot]))
@@ -129,9 +142,34 @@ impl ListingWriter<'_> {
             Blank::Pager if self.names.rules().pages(hits.total) > 1 => {
                 self.locale.pager.write(out, |blank, out| self.fill(blank, out))
             }
-            Blank::Steps => self.push_steps(out),
+            Blank::Steps => {
+                let last = self.names.rules().pages(hits.total);
+                self.locale.push_steps(out, &self.urls, listing.page, last, self.page.indexable);
+            }
             _ => {}
         }
+    }
+
+    /// One of a landing page's texts. Later pages and searches do not repeat them.
+    fn own_text(&self, text: impl Fn(&Landing) -> &Option<Text>) -> Option<&str> {
+        let landing = self.landing.filter(|_| self.page.listing.page == 1 && self.page.listing.text.is_empty())?;
+        own_text(text(landing).as_ref(), &self.locale.key)
+    }
+
+    fn own_description(&self) -> Option<String> {
+        let given = self.own_text(|landing| &landing.meta_description).map(String::from);
+        given.or_else(|| self.own_text(|landing| &landing.description).map(summary))
+    }
+
+    fn canonical(&self) -> String {
+        self.site_url.to_owned() + &self.urls.canonical(self.page.language).concat()
+    }
+
+    /// To the chosen node of the first tree that has one.
+    fn trail(&self) -> Option<Trail<'_>> {
+        let is_node = |choice: &&Choice| self.names.rules().facets[choice.facet].kind == FacetKind::Tree;
+        let node = *self.page.listing.selection.choices().iter().find(is_node)?;
+        Some(Trail::to(Some(node), self.page.snapshot, self.labels, self.locale, self.page.language))
     }
 
     fn push_structured_data(&self, out: &mut String) {
@@ -149,11 +187,13 @@ impl ListingWriter<'_> {
             url: Some(url),
             ..ListItem::default()
         });
+        let last = (listing.selection.choices().len() > 1).then_some(self.heading.as_str());
         let page = CollectionPage {
             name: &self.title,
             in_language: &self.locale.tag,
-            url: &(self.site_url.to_owned() + &self.urls.canonical(language).concat()),
-            main_entity: ItemList { number_of_items: hits.total, item_list_element: items.collect() },
+            url: &self.canonical(),
+            main_entity: Some(ItemList { number_of_items: hits.total, item_list_element: items.collect() }),
+            breadcrumb: self.trail().map(|trail| trail.structured(self.site_url, last)),
         };
         push_json_ld(out, page);
     }

@@ -5,23 +5,19 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use facetgate_shared::dictionary::{Names, Notice};
 use facetgate_shared::route::{LanguageId, Lexicon, Sort};
+use facetgate_shared::rules::FacetKind;
 use minijinja::{Value, context};
 
+use super::facet_templates::FacetTemplates;
 use super::fragment::Blank::{self, *};
 use super::fragment::{Fragment, push_html};
+use super::prerender::{Prerenderer, Shapes};
 use super::theme::Theme;
-use crate::config::Config;
+use super::titles::{fill_in, own_text};
+use crate::config::{Config, SiteSettings};
+use crate::index::snapshot::SortKey;
 
 const RIGHT_TO_LEFT: [&str; 9] = ["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ur", "yi"];
-
-/// A template's output for every combination of `N` flags.
-pub(super) struct Shapes<const N: usize>(Vec<Fragment>);
-
-impl<const N: usize> Shapes<N> {
-    pub fn get(&self, flags: [bool; N]) -> &Fragment {
-        &self.0[flags.iter().rev().fold(0, |shape, &flag| shape << 1 | usize::from(flag))]
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {
@@ -33,59 +29,37 @@ pub(super) enum Step {
 }
 
 pub(super) struct Locale {
+    pub language: LanguageId,
+    /// As `lang` writes it.
     pub tag: String,
+    /// The language as URLs write it, and the site's first.
+    pub key: String,
+    pub fallback: String,
     pub site_name: String,
+    pub title_pattern: String,
     pub wording: BTreeMap<String, String>,
     /// What every template gets.
     pub context: Value,
     /// `indexable`, `is_item`
     pub layout: Shapes<2>,
-    /// By sort: `has_query`, `has_filters`, `has_items`, `finding`
-    pub listing: Vec<Shapes<4>>,
+    pub sorts: Vec<SortTemplates>,
     pub facets: Vec<FacetTemplates>,
     pub pager: Fragment,
     /// By [`Step`]: `link`
     pub steps: Vec<Shapes<1>>,
+    pub breadcrumbs: Fragment,
+    /// `link`, `current`
+    pub crumb: Shapes<2>,
     pub notice: Notice,
 }
 
-pub(super) struct FacetTemplates {
-    pub label: String,
-    /// `has_finder`, `finding`, `has_options`
-    pub section: Shapes<3>,
-    /// `link`, `selected`, `disabled`
-    pub option: Shapes<3>,
-    /// `link`
-    pub chip: Shapes<1>,
-}
-
-/// Runs templates ahead of requests, with markers in place of what differs from page to page.
-struct Prerenderer<'a> {
-    theme: &'a Theme,
-    context: Value,
-}
-
-impl Prerenderer<'_> {
-    fn fragment(&self, template: &str, blanks: &[Blank], extra: Value) -> Result<Fragment> {
-        Ok(Fragment::new(
-            &self.theme.render(template, context!(..extra, ..Blank::context(blanks), ..self.context.clone()))?,
-        ))
-    }
-
-    fn shapes<const N: usize>(
-        &self,
-        template: &str,
-        flags: [&'static str; N],
-        blanks: &[Blank],
-        extra: Value,
-    ) -> Result<Shapes<N>> {
-        let shape = |bits: usize| {
-            let flags: BTreeMap<_, _> =
-                flags.iter().enumerate().map(|(bit, &flag)| (flag, bits >> bit & 1 == 1)).collect();
-            self.fragment(template, blanks, context!(..Value::from(flags), ..extra.clone()))
-        };
-        (0..1 << N).map(shape).collect::<Result<_>>().map(Shapes)
-    }
+pub(super) struct SortTemplates {
+    pub sort: Sort,
+    pub key: SortKey,
+    /// The button that chooses it: `selected`, `has_query`
+    pub button: Shapes<2>,
+    /// A listing in this order: `has_query`, `has_filters`, `has_items`, `finding`
+    pub listing: Shapes<4>,
 }
 
 impl Locale {
@@ -131,36 +105,43 @@ impl Locale {
             language => languages[language].clone(),
             t => wording.clone(),
         };
-        let prerenderer = Prerenderer { theme, context: context.clone() };
+        let prerenderer = Prerenderer { theme, context: context.clone(), wording: &wording, key, fallback };
 
-        let facet = |(id, facet): (usize, &crate::config::Facet)| {
-            let label = facet.label_in(key, fallback).to_owned();
-            let about = context!(facet => context!(name => facet.name.as_str(), label => label.as_str(), single => facet.max_values == 1));
-            let section = context!(finder_name => names.urls().finder_parameter(id), ..about.clone());
-            Ok(FacetTemplates {
-                label,
-                section: prerenderer.shapes(
-                    "facet.html",
-                    ["has_finder", "finding", "has_options"],
-                    &[Action, KeepQuery, KeepSort, FinderAction, FinderText, Options],
-                    section,
-                )?,
-                option: prerenderer.shapes(
-                    "option.html",
-                    ["link", "selected", "disabled"],
-                    &[Label, Slug, Count, Href, Blank::Value],
-                    about.clone(),
-                )?,
-                chip: prerenderer.shapes("chip.html", ["link"], &[Label, Slug, Href, Blank::Value], about)?,
+        let facets = (0..config.facets.len()).map(|id| FacetTemplates::new(config, names, id, language, &prerenderer));
+        let facets = facets.collect::<Result<Vec<_>>>()?;
+        let sort = |sort: Sort| {
+            let known = context! {
+                sort => sort.name(names.rules()),
+                sort_label => sort_label(sort, config, &facets, &prerenderer),
+                has_own_sorts => !config.sorts.is_empty(),
+                has_facets => !config.facets.is_empty(),
+            };
+            let blanks = [
+                Action,
+                Query,
+                KeepQuery,
+                KeepSort,
+                Heading,
+                Total,
+                Chips,
+                Cards,
+                Pager,
+                Facets,
+                Breadcrumbs,
+                Introduction,
+                Sorts,
+            ];
+            let flags = ["has_query", "has_filters", "has_items", "finding"];
+            Ok(SortTemplates {
+                sort,
+                key: SortKey::of(sort, config),
+                button: prerenderer.shapes("sort.html", ["selected", "has_query"], &[], known.clone())?,
+                listing: prerenderer.shapes("listing.html", flags, &blanks, known)?,
             })
         };
-        let listing = |sort: Sort| {
-            let blanks = [Action, Query, KeepQuery, KeepSort, Heading, Total, Chips, Cards, Pager, Facets];
-            let known = context!(sort => sort.name(names.rules()), has_facets => !config.facets.is_empty());
-            prerenderer.shapes("listing.html", ["has_query", "has_filters", "has_items", "finding"], &blanks, known)
-        };
         let step = |kind: &&str| prerenderer.shapes("step.html", ["link"], &[Href, Number], context!(kind => *kind));
-        let layout = [Title, Description, Canonical, StructuredData, Body, SearchAction, Query, KeepQuery, KeepSort];
+        let layout =
+            [Title, Description, Canonical, StructuredData, OpenGraph, Body, SearchAction, Query, KeepQuery, KeepSort];
         Ok(Self {
             layout: prerenderer.shapes(
                 "layout.html",
@@ -168,17 +149,44 @@ impl Locale {
                 &layout,
                 context!(languages => languages.to_vec()),
             )?,
-            listing: Sort::all(names.rules()).map(listing).collect::<Result<_>>()?,
-            facets: config.facets.iter().enumerate().map(facet).collect::<Result<_>>()?,
+            sorts: Sort::all(names.rules()).map(sort).collect::<Result<_>>()?,
+            breadcrumbs: prerenderer.fragment("breadcrumbs.html", &[Crumbs], context!())?,
+            crumb: prerenderer.shapes("crumb.html", ["link", "current"], &[Href, Label], context!())?,
             pager: prerenderer.fragment("pager.html", &[Action, KeepQuery, KeepSort, Steps], context!())?,
             steps: ["previous", "page", "current", "gap", "next"].iter().map(step).collect::<Result<_>>()?,
             notice: notice(&prerenderer, &wording["missing_offer"])?,
             tag: config.site.languages[language].clone(),
+            title_pattern: own_text(Some(&config.site.title), key).unwrap_or(SiteSettings::TITLE).to_owned(),
+            key: key.clone(),
+            fallback: fallback.clone(),
+            language,
+            facets,
             site_name,
             wording,
             context,
         })
     }
+}
+
+/// A sort of the site's own without a label is named after what it goes by.
+fn sort_label(sort: Sort, config: &Config, facets: &[FacetTemplates], prerenderer: &Prerenderer) -> String {
+    let Prerenderer { wording, key, fallback, .. } = prerenderer;
+    let own = match sort {
+        Sort::Featured => return wording["featured"].clone(),
+        Sort::Newest => return wording["newest"].clone(),
+        Sort::Popular => return wording["popular"].clone(),
+        Sort::Own(position) => &config.sorts[usize::from(position)],
+    };
+    let keys = match own.facet.map(|facet| &config.facets[facet]) {
+        None => ["sort_a_to_z", "sort_z_to_a"],
+        Some(facet) if facet.kind() == FacetKind::Dates || facet.name.ends_with("year") => {
+            ["sort_earliest", "sort_latest"]
+        }
+        Some(_) => ["sort_lowest", "sort_highest"],
+    };
+    let facet = own.facet.map_or("", |facet| &facets[facet].heading);
+    let given = own.label.as_ref().and_then(|label| own_text(Some(label), key).or_else(|| label.translation(fallback)));
+    given.map_or_else(|| fill_in(&wording[keys[usize::from(own.descending)]], &[("{facet}", facet)]), String::from)
 }
 
 fn notice(prerenderer: &Prerenderer, offer: &str) -> Result<Notice> {

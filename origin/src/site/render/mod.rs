@@ -1,28 +1,42 @@
 //! Pages as HTML and JSON, and the files that crawlers read.
 
+mod a_to_z;
+mod alphabet;
+mod availability;
+mod breadcrumbs;
 mod card;
 mod controls;
 mod cover;
 mod crawl;
+mod description;
+mod facet_templates;
+mod facts;
 mod fragment;
 mod item;
 mod json;
 mod labels;
 mod listing;
 mod locale;
+mod natural;
+mod numbers;
+mod order;
+mod prerender;
+mod ranges;
 mod structured;
+mod swatch;
 mod theme;
+mod titles;
 mod view;
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use arc_swap::ArcSwapOption;
-pub use card::{CardFragment, CardFragments};
+pub use card::{CardFragment, CardFragments, CardKey};
 pub use cover::{COVER_PATTERNS, cover, cover_path};
 pub use crawl::{Sitemap, robots};
 use facetgate_shared::dictionary::Notice;
-use facetgate_shared::route::LanguageId;
+use facetgate_shared::route::{FacetId, LanguageId};
 pub use json::{ItemJson, ListingJson};
 use labels::Labels;
 pub use listing::ListingPage;
@@ -37,7 +51,8 @@ pub struct Renderer {
     pub theme: Theme,
     /// By language: the 404 page.
     pub notices: Vec<Notice>,
-    site_url: String,
+    pub price_facet: Option<FacetId>,
+    config: Config,
     locales: Vec<Locale>,
     /// By language; made again after any value changes.
     labels: Vec<ArcSwapOption<Labels>>,
@@ -51,16 +66,18 @@ impl Renderer {
         let renderer = Self {
             notices: locales.iter().map(|locale| locale.notice.clone()).collect(),
             labels: locales.iter().map(|_| ArcSwapOption::empty()).collect(),
-            site_url: config.site.url.clone(),
+            price_facet: config.price_facet(),
+            config: config.clone(),
             theme,
             locales,
         };
-        for example in view::ItemView::examples(false) {
+        for (example, _) in view::ItemView::examples(false) {
             renderer.card_html(&example, 0)?;
         }
-        for example in view::ItemView::examples(true) {
-            renderer.item_body(&example, Default::default(), Default::default(), 0)?;
+        for (example, details) in view::ItemView::examples(true) {
+            renderer.item_body(&example, &details, Default::default(), 0)?;
         }
+        renderer.a_to_z_body(&a_to_z::AToZView::example(), String::new(), 0)?;
         Ok(renderer)
     }
 
@@ -79,7 +96,7 @@ impl Renderer {
 
     fn labels(&self, values: &Values, language: LanguageId) -> Arc<Labels> {
         self.labels[language].load_full().filter(|labels| labels.stamp == values.stamp).unwrap_or_else(|| {
-            let labels = Arc::new(Labels::new(values, language));
+            let labels = Arc::new(Labels::new(&self.config, values, language, &self.locales[language]));
             self.labels[language].store(Some(labels.clone()));
             labels
         })

@@ -53,12 +53,14 @@ impl Theme {
             theme.templates.add_template_owned(name, source).map_err(|error| theme.explain(&error))?;
         }
         theme.assets = theme.files("assets");
-        if let Some(custom) = theme.assets.remove("custom.css") {
-            let custom = theme.text("assets/custom.css", &custom)?;
+        // `parts.css` is apart so that a theme which replaces `style.css` need not know every control.
+        for name in ["parts.css", "custom.css"] {
+            let Some(more) = theme.assets.remove(name) else { continue };
+            let more = theme.text(&format!("assets/{name}"), &more)?;
             theme
                 .assets
                 .entry("style.css".into())
-                .and_modify(|style| *style = [style, &b"\n"[..], custom.as_bytes()].concat().into());
+                .and_modify(|style| *style = [style, &b"\n"[..], more.as_bytes()].concat().into());
         }
         let digest = theme.assets.iter().fold(Digest::new(), |digest, (name, bytes)| digest.text(name).bytes(bytes));
         theme.asset_version = format!("{:08x}", digest.to_u64() as u32);

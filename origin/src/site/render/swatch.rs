@@ -1,0 +1,59 @@
+//! The spot of colour, or small image, beside a value.
+
+use super::fragment::push_html;
+
+/// Each colour, with its English names.
+const COLORS: [(&str, &[&str]); 36] = [
+    ("#111", &["black"]),
+    ("#fff", &["white"]),
+    ("#8c8f94", &["gray", "grey"]),
+    ("#d1d3d6", &["light gray", "light grey"]),
+    ("#41454b", &["charcoal", "anthracite", "dark gray", "dark grey"]),
+    ("#c0c2c7", &["silver"]),
+    ("#d4af37", &["gold"]),
+    ("#d62d2d", &["red"]),
+    ("#7b1e32", &["burgundy", "maroon", "wine", "dark red"]),
+    ("#f4a0bf", &["pink", "rose"]),
+    ("#d6249f", &["magenta", "fuchsia"]),
+    ("#fb7f68", &["coral", "salmon"]),
+    ("#ffcba4", &["peach"]),
+    ("#f5841f", &["orange"]),
+    ("#b7501f", &["rust", "terracotta", "copper"]),
+    ("#f7d426", &["yellow"]),
+    ("#d9a521", &["mustard", "amber"]),
+    ("#2e9447", &["green"]),
+    ("#1c5230", &["dark green", "forest green"]),
+    ("#9bd53a", &["lime", "light green"]),
+    ("#a9e5c8", &["mint"]),
+    ("#74762e", &["olive"]),
+    ("#b5a77a", &["khaki"]),
+    ("#13858a", &["teal"]),
+    ("#35cdd1", &["turquoise", "aqua", "cyan"]),
+    ("#2563d9", &["blue", "royal blue"]),
+    ("#9fcdf2", &["light blue", "sky blue"]),
+    ("#1b2a52", &["navy", "navy blue", "dark blue"]),
+    ("#43349c", &["indigo"]),
+    ("#7e3bb5", &["purple", "violet"]),
+    ("#c5b0e6", &["lavender", "lilac"]),
+    ("#77492a", &["brown", "chocolate"]),
+    ("#c69c6d", &["tan", "camel"]),
+    ("#e3d3b5", &["beige", "sand"]),
+    ("#faf4e1", &["cream", "ivory", "off-white"]),
+    ("#8f8074", &["taupe"]),
+];
+
+pub(super) fn color_named(name: &str) -> Option<&'static str> {
+    let is_named = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
+    COLORS.iter().find(|(_, names)| is_named(names)).map(|(color, _)| *color)
+}
+
+/// `swatch` is a colour or an image's URL. The colour goes in an SVG attribute, because pages allow no inline style.
+pub(super) fn push_swatch(out: &mut String, swatch: &str) {
+    let [before, after] = match swatch.starts_with('#') {
+        true => [r#"<svg class="swatch" width="18" height="18"><path d="M0 0h40v40H0z" fill=""#, r#""></path></svg>"#],
+        false => [r#"<img class="swatch" width="18" height="18" alt="" loading="lazy" src=""#, r#"">"#],
+    };
+    out.push_str(before);
+    push_html(out, swatch);
+    out.push_str(after);
+}
