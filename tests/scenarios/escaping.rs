@@ -57,6 +57,36 @@ async fn markup_in_any_field_is_shown_as_it_was_written() {
 }
 
 #[tokio::test]
+async fn markup_in_a_node_a_variant_a_swatch_or_a_landing_page_is_not_run() {
+    let text = json!(TEXTS[..4].concat());
+    let config = format!(
+        "index_min_items = 1\n[[facet]]\nname = 'kind'\nkind = 'tree'\n[[facet]]\nname = 'tag'\na_to_z = true\n\
+         [[facet]]\nname = 'price'\nkind = 'range'\nsteps = ['..5']\nunit = {text}\nlabel = {text}\n\
+         [[sort]]\nname = 'cheap'\nby = 'price'\n[[field]]\nname = 'note'\nlabel = {text}"
+    );
+    let url = format!("/{}", TEXTS[..4].concat());
+    let variant = |price| json!({ "id": text, "facets": { "tag": text, "price": price }, "image": url, "link": url });
+    let site = Site::new(&config).with_records(&[
+        json!({
+            "id": "a", "facets": { "kind": "Top > Below" }, "image": "/first", "variants": [variant(1), variant(2)],
+            "description": text, "description_format": "html", "fields": { "note": 1 },
+        }),
+        json!({ "facet": "kind", "value": "Top", "label": text }),
+        json!({ "facet": "tag", "value": text, "swatch": url }),
+        json!({ "listing": { "kind": "Top" }, "title": text, "description": text, "meta_description": text }),
+    ]);
+    let origin = site.serve().await;
+
+    let targets = Vec::from_iter(sitemap(&origin).await.into_keys().chain(["/en/catalog/price/..5".into()]));
+    assert_eq!(targets.len(), 7);
+    for target in targets {
+        let page = Page::of(&origin.get(&target).await.ok());
+        assert_nothing_was_injected(&page);
+        assert!(page.texts("body")[0].contains(TEXTS[0]), "{target}");
+    }
+}
+
+#[tokio::test]
 async fn markup_in_a_url_is_shown_as_it_was_written() {
     let site = crate::small::site();
     let origin = site.serve().await;

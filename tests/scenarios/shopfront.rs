@@ -161,10 +161,26 @@ async fn a_range_with_no_hits_can_be_changed_or_removed() {
     assert!(empty.texts("h2").contains(&"Nothing matches these filters"));
 
     let high = empty.find("input", "name", "price.max").unwrap();
-    assert_eq!((high.get("value"), high.get("placeholder")), ("5", "1289.5"));
+    assert_eq!((high.get("value"), high.get("placeholder")), ("5", "1289.50"));
     assert_eq!(arrive(&origin, &empty.submit(high, "40")).await.0, "/en/catalog/category/men/price/..40");
     let chip = empty.controls("chip").find(|chip| chip.text.ends_with("Up to €5")).unwrap();
     assert_eq!(chip.get("href"), "/en/catalog/category/men");
+}
+
+#[tokio::test]
+async fn a_range_of_dates_has_date_inputs_and_a_year_is_not_grouped() {
+    let config = "[[facet]]\nname = 'year'\nkind = 'range'\n[[facet]]\nname = 'bought'\nkind = 'range'\ndates = true";
+    let work = |id, year, bought| json!({ "id": id, "facets": { "year": year, "bought": bought } });
+    let site = Site::new(config).with_records(&[work("a", 1850, "2020-01-31"), work("b", 1901, "2021-06-01")]);
+    let origin = site.serve().await;
+
+    let all = page(&origin, "").await;
+    let low = all.find("input", "name", "bought.min").unwrap();
+    assert_eq!((low.get("type"), all.texts("small")), ("date", vec!["1850", "1901"]));
+    let (reached, _) = arrive(&origin, &all.submit(low, "2021-01-01")).await;
+    assert_eq!(origin.ids(&reached).await, ["b"]);
+    assert_eq!(origin.json(&reached).await["facets"][1]["min"], "2020-01-31");
+    assert_eq!(origin.json("/en/catalog/year/..1000").await["facets"][1].get("min"), Some(&Value::Null));
 }
 
 #[tokio::test]

@@ -11,6 +11,7 @@ use super::check::url_name;
 use crate::decode::{Invalid, Text, lenient, list};
 
 pub const RESERVED_FACETS: [&str; 4] = ["item", "q", "sort", "page"];
+const COLOR_FACETS: [&str; 9] = ["color", "colour", "colors", "colours", "farbe", "couleur", "colore", "kleur", "cor"];
 const MAX_STEPS: usize = 20;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -119,7 +120,7 @@ impl Facet {
     }
 
     pub fn is_color(&self) -> bool {
-        matches!(self.name.as_str(), "color" | "colour" | "colors" | "colours")
+        COLOR_FACETS.contains(&self.name.as_str())
     }
 
     pub fn has_swatches(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use facetgate_shared::dictionary::Dictionary;
+use facetgate_shared::dictionary::{Dictionary, bits};
 use facetgate_shared::number::Number;
 use facetgate_shared::route::{FacetId, LanguageId, Lexicon, Selection, ValueId};
 use indexmap::IndexSet;
@@ -164,7 +164,7 @@ impl<'a> Facts<'a> {
 
     /// By range facet: the numbers of the item and of its variants, from the lowest up. No list is empty.
     pub fn numbers(&self) -> impl Iterator<Item = (FacetId, Vec<Number>)> {
-        let ranges = facetgate_shared::dictionary::bits(self.snapshot.names().rules().range_facets());
+        let ranges = bits(self.snapshot.names().rules().range_facets());
         let of_facet = |facet| sorted(self.snapshot.all_numbers(self.slot, facet).map(Number::from_key));
         ranges.map(move |facet| (facet, of_facet(facet))).filter(|(_, numbers)| !numbers.is_empty())
     }

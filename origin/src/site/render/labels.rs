@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use facetgate_shared::dictionary::Strings;
+use facetgate_shared::dictionary::{Strings, bits};
 use facetgate_shared::route::{FacetId, LanguageId, Lexicon, ValueId};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -38,7 +38,7 @@ impl Labels {
         let languages = &values.names.rules().languages;
         let (key, fallback) = (&languages[language], &languages[0]);
         let [mut plain, mut html, mut swatches] = <[Strings; 3]>::default();
-        let mut facets_with = HashMap::new();
+        let (mut facets_with, mut with_twins) = (HashMap::new(), 0);
         for id in 0..values.vocabulary.limit() {
             let configured = values.vocabulary.get(id).zip(values.facet_of(id));
             let worded = configured.and_then(|(value, _)| worded(value, key, fallback, locale));
@@ -48,13 +48,15 @@ impl Labels {
             let swatch = configured.and_then(|(value, facet)| swatch_of(value, config.facets[facet].has_swatches()));
             swatches.push(|out| swatch.into_iter().for_each(|swatch| push_swatch(out, swatch)));
             if let Some((_, facet)) = configured {
-                *facets_with.entry(xxh3_64(label.as_bytes())).or_default() |= 1 << facet;
+                let facets: &mut u64 = facets_with.entry(xxh3_64(label.as_bytes())).or_default();
+                with_twins |= *facets & 1 << facet;
+                *facets |= 1 << facet;
             }
         }
         Self {
             stamp: values.stamp,
             order: Order::new(&config.facets, values, &plain, key),
-            qualified: values.by_facet.iter().flat_map(|of_facet| qualified(values, of_facet, &plain)).collect(),
+            qualified: bits(with_twins).flat_map(|facet| qualified(values, &values.by_facet[facet], &plain)).collect(),
             alphabets: config.facets.iter().map(|_| OnceLock::new()).collect(),
             plain,
             html,

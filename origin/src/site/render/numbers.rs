@@ -72,7 +72,16 @@ impl NumberFormat {
         if low == high { first } else { first + " – " + &self.with_places(high, places) }
     }
 
+    /// As a visitor would type it: with no currency, unit or grouping.
+    pub fn bare(&self, number: Number) -> String {
+        self.digits(number, if number.parts().1 >= 0 { 0 } else { self.places }, GroupingStrategy::Never)
+    }
+
     fn with_places(&self, number: Number, places: i16) -> String {
+        [&*self.before, &self.digits(number, places, self.grouping), &self.after].concat()
+    }
+
+    fn digits(&self, number: Number, places: i16, grouping: GroupingStrategy) -> String {
         if self.kind == FacetKind::Dates {
             return self.kind.print(number);
         }
@@ -81,8 +90,8 @@ impl NumberFormat {
         decimal.absolute.multiply_pow10(exponent as i16);
         decimal.absolute.trim_start();
         decimal.absolute.pad_end(-places);
-        let formatter = DecimalFormatter::try_new(self.language, self.grouping.into());
-        format!("{}{}{}", self.before, formatter.expect("the data is compiled in").format(&decimal), self.after)
+        let formatter = DecimalFormatter::try_new(self.language, grouping.into()).expect("the data is compiled in");
+        formatter.format(&decimal).to_string()
     }
 }
 

@@ -26,8 +26,8 @@ impl ListingWriter<'_> {
         templates.range.get(shape).write(out, |blank, out| match (blank, counted) {
             (Blank::Low, _) => push_end(out, chosen.and_then(|range| range.low)),
             (Blank::High, _) => push_end(out, chosen.and_then(|range| range.high)),
-            (Blank::Min, _) => push_end(out, counted.map(|counted| counted.min)),
-            (Blank::Max, _) => push_end(out, counted.map(|counted| counted.max)),
+            (Blank::Min, Some(counted)) => push_html(out, &templates.numbers.bare(counted.min)),
+            (Blank::Max, Some(counted)) => push_html(out, &templates.numbers.bare(counted.max)),
             (Blank::Width, _) => push_number(out, bars * BAR_STEP),
             (Blank::Bars, Some(counted)) => push_bars(out, counted, chosen, true),
             (Blank::OtherBars, Some(counted)) => push_bars(out, counted, chosen, false),

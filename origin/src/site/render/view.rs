@@ -66,6 +66,8 @@ struct FacetView<'a> {
     name: &'a str,
     label: &'a str,
     values: Vec<ValueView<'a>>,
+    /// How many values follow the first.
+    more: usize,
 }
 
 #[derive(Default, Serialize)]
@@ -110,7 +112,7 @@ impl ItemView<'_> {
             availability: Some(AvailabilityView { kind: Availability::OutOfStock.key(), label: "text" }),
             fields: vec![FieldView { name: "price", label: "price", value: "1".into() }],
             numbers: vec![FieldView::default()],
-            facets: vec![FacetView { values: vec![value(true), value(false)], ..FacetView::default() }],
+            facets: vec![FacetView { values: vec![value(true), value(false)], more: 1, ..FacetView::default() }],
             ..Self::default()
         };
         let variant = VariantView { cells: vec!["text".into()], price: price(), link: "/link", ..Default::default() };
@@ -189,6 +191,7 @@ impl Facts<'_> {
         FacetView {
             name: &self.config.facets[facet].name,
             label: &self.locale.facets[facet].label,
+            more: lowest.len().saturating_sub(1),
             values: lowest.iter().map(view).collect(),
         }
     }
