@@ -13,7 +13,7 @@ use crate::index::follow::TextSearch;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// JSON Lines, a JSON array, CSV, TSV or xlsx; text may be gzipped, and - is standard input
+    /// JSON Lines, a JSON array, CSV, TSV, xlsx or a Merchant feed; text may be gzipped, and - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Also remove the items that the files lack

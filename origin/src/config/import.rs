@@ -11,9 +11,18 @@ use crate::decode::{Invalid, Text, list};
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Import {
+    /// The platform whose exports are read by its own rules.
+    pub shop: Option<Shop>,
+    /// The shop's own address, for links to its products and for images that an export names by path.
+    pub shop_url: Option<String>,
     /// The column for each field whose column has another name; `""` for none.
     #[serde(deserialize_with = "columns")]
     pub columns: BTreeMap<String, String>,
+    /// For a table with no ids: the columns whose cells make one.
+    #[serde(deserialize_with = "list")]
+    pub id_from: Vec<String>,
+    /// Whether a column's descriptions are HTML.
+    pub html_descriptions: bool,
     /// Between the values in a cell.
     pub separator: String,
     /// By column, where it differs from `separator`.
@@ -31,8 +40,43 @@ pub struct Import {
     pub delimiter: Option<char>,
     pub sheet: Option<String>,
     pub date_order: Option<DateOrder>,
+    /// For a column in which no number shows it.
+    pub decimal_mark: Option<DecimalMark>,
+    /// Texts that count as an empty cell in a range facet, such as `n/a`.
+    #[serde(deserialize_with = "list")]
+    pub blanks: Vec<String>,
     pub attributes: Attributes,
     pub variants: Variants,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shop {
+    Shopify,
+    WooCommerce,
+    Magento,
+    /// A feed for Google Merchant Center.
+    Merchant,
+}
+
+impl Shop {
+    /// As `import.shop` has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Shopify => "shopify",
+            Self::WooCommerce => "woocommerce",
+            Self::Magento => "magento",
+            Self::Merchant => "merchant",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+pub enum DecimalMark {
+    #[serde(rename = ".")]
+    Point,
+    #[serde(rename = ",")]
+    Comma,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -83,7 +127,11 @@ pub struct Variants {
 impl Default for Import {
     fn default() -> Self {
         Self {
+            shop: None,
+            shop_url: None,
             columns: BTreeMap::new(),
+            id_from: Vec::new(),
+            html_descriptions: false,
             separator: "|".into(),
             separators: BTreeMap::new(),
             levels: BTreeMap::new(),
@@ -93,6 +141,8 @@ impl Default for Import {
             delimiter: None,
             sheet: None,
             date_order: None,
+            decimal_mark: None,
+            blanks: Vec::new(),
             attributes: Attributes::default(),
             variants: Variants::default(),
         }
@@ -103,17 +153,40 @@ impl Import {
     /// The fields that a column can fill.
     pub const FIELDS: [&str; 11] =
         ["id", "title", "description", "keywords", "image", "link", "published", "boost", "views", "uses", "withdrawn"];
+    /// Further fields, which need an entry in `columns`. Otherwise a column of that name goes to `fields`.
+    pub const OPTIONAL_FIELDS: [&str; 2] = ["images", "former_price"];
     /// Those that can have a column for each language.
     pub const TRANSLATED: [&str; 3] = ["title", "description", "keywords"];
 
+    pub fn all_fields() -> impl Iterator<Item = &'static str> {
+        Self::FIELDS.into_iter().chain(Self::OPTIONAL_FIELDS)
+    }
+
+    /// How many tests a row must pass to be listed. A shop's own rules are one.
+    pub fn conditions(&self) -> usize {
+        self.only.len() + usize::from(self.shop.is_some())
+    }
+
+    fn check_shop(&self) -> Result<(), Invalid> {
+        let has_recipe = !self.only.is_empty() || self.attributes.is_used() || self.variants != Variants::default();
+        Invalid::unless(self.shop.is_none() || !has_recipe, "import.shop", || {
+            "it takes the place of `import.only`, `import.attributes` and `import.variants`; remove those".into()
+        })?;
+        let is_address = |url: &String| url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        Invalid::unless(self.shop_url.as_ref().is_none_or(is_address), "import.shop_url", || {
+            "set it to the shop's address, such as \"https://shop.example\"".into()
+        })
+    }
+
     pub(super) fn check(&self) -> Result<(), Invalid> {
+        self.check_shop()?;
         for (field, column) in &self.columns {
             let known = match field.split_once('.') {
                 Some((field, _)) => Self::TRANSLATED.contains(&field),
-                None => Self::FIELDS.contains(&field.as_str()),
+                None => Self::all_fields().any(|known| known == field),
             };
             Invalid::unless(known, "import.columns", || {
-                let fields = Self::FIELDS.join(", ");
+                let fields = Vec::from_iter(Self::all_fields()).join(", ");
                 format!("`{field}` is not a field; use one of {fields}. A facet names its own `column`")
             })?;
             Invalid::unless(field != "id" || !column.is_empty(), "import.columns.id", || "name a column".into())?;

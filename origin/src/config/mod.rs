@@ -16,7 +16,7 @@ use std::time::Duration;
 
 pub use facet::{Facet, RESERVED_FACETS, ValueOrder};
 use facetgate_shared::rules::Rules;
-pub use import::{DateOrder, Import, Variants};
+pub use import::{DateOrder, DecimalMark, Import, Shop, Variants};
 use serde::Deserialize;
 pub use sort::OwnSort;
 

@@ -60,6 +60,16 @@ pub fn flag(text: &str) -> Result<bool, String> {
     }
 }
 
+/// Refuses what a spreadsheet shows for a formula that failed. Saved as CSV, that is in the program's language.
+pub fn check_computed(text: &str) -> Result<(), String> {
+    const ERRORS: &str = "#N/A #REF! #VALUE! #DIV/0! #NAME? #NUM! #NULL! #SPILL! #CALC! #DATA! #ERROR! #NV #BEZUG! \
+        #WERT! #ZAHL! #VALEUR! #NOM? #N/D #¡REF! #¡VALOR! #¡DIV/0! #¿NOMBRE? #VALOR! #VALORE! #RIF! #NOME? #N/B #Н/Д";
+    match text.starts_with('#') && ERRORS.split(' ').any(|error| error == text) {
+        true => Err(format!("`{text}` is a formula's error; mend the formula, or empty the cell")),
+        false => Ok(()),
+    }
+}
+
 /// A number in any local spelling, perhaps with a currency or percent sign.
 pub fn is_figure(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit()) && !text.contains(char::is_alphabetic)

@@ -1,64 +1,147 @@
-//! Entries from a table of items, or of labels.
+//! Entries from a table of items, labels or listing records.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::cell::{name_key, split};
+use super::attributes::{unpack, wildcard};
+use super::cell::{check_computed, name_key, split};
 use super::entry::{Entries, Entry, ItemBuilder, text};
-use super::input::{Input, Layout};
-use super::located::Columns;
+use super::input::Input;
+use super::located::{Columns, Subject};
 use super::mapping::{Mapping, Role, split_language};
-use super::row::Row;
+use super::row::{Landmarks, Row, Rows};
 use super::table::Table;
-use crate::catalog::model::{Label, Record};
-use crate::config::Config;
+use crate::catalog::model::{Label, Landing, Record};
+use crate::config::{Config, Import};
 use crate::decode::{Invalid, language_key};
 
-type RowReader = Box<dyn FnMut(&Row) -> Result<Entry, Invalid>>;
+/// An error comes with the column at fault, if there is one.
+type RowReader = Box<dyn FnMut(&Row) -> Result<Entry, (Option<usize>, Invalid)>>;
 
-pub fn entries(input: &Input, layout: Layout, config: &Config) -> Result<Entries> {
-    let id = name_key(config.import.columns.get("id").map_or("id", String::as_str));
-    let Some(table) = Table::open(input, layout, &config.import, &[id.clone()].into())? else {
-        return Ok(Box::new(std::iter::empty()));
-    };
-    let keys: Vec<_> = table.names.iter().map(|name| name_key(name)).collect();
-    let has = |key: &str| keys.iter().any(|other| other == key);
-    let reader = if has("facet") && has("value") && !has(&id) { labels(keys, config) } else { items(&table, config) };
-    let mut read = reader.with_context(|| input.place(table.header_line).to_string())?;
-    let input = input.clone();
-    Ok(Box::new(table.rows.map(move |row| {
-        let row = row?;
-        read(&row).with_context(|| input.place(row.line).to_string())
-    })))
+/// The keys of the columns by which a header is known.
+pub fn landmarks(import: &Import) -> Landmarks {
+    let id = import.columns.get("id").map_or("id", String::as_str);
+    import.id_from.iter().map(String::as_str).chain([id]).map(name_key).collect()
 }
 
-fn items(table: &Table, config: &Config) -> Result<RowReader> {
-    let (mut mapping, mut covered) = Mapping::for_header(config, &table.names)?;
+pub fn entries(input: &Input, mut table: Table, config: &Config) -> Result<Entries> {
+    let keys: Vec<_> = table.names.iter().map(|name| name_key(name)).collect();
+    let has = |key: &str| keys.iter().any(|other| other == key);
+    let has_id = has(&name_key(config.import.columns.get("id").map_or("id", String::as_str)));
+    let pattern = config.import.attributes.names.as_ref();
+    if let Some(first) = keys.iter().position(|key| pattern.is_some_and(|pattern| wildcard(pattern, key).is_some())) {
+        table.fewest_cells = first;
+    }
+    let reader = if has("facet") && has("value") && !has_id {
+        labels(keys, config)
+    } else if has("listing") && (has("title") || has("description")) && !has_id {
+        landings(keys, config)
+    } else {
+        items(&table.names, &table.written_names, config, |_| ())
+    };
+    Ok(read_rows(input, reader.with_context(|| input.place(table.header_line).to_string())?, table.rows()))
+}
+
+pub fn read_rows(input: &Input, mut read: RowReader, rows: Rows) -> Entries {
+    let input = input.clone();
+    Box::new(rows.map(move |row| {
+        let row = row?;
+        let entry = read(&row).map_err(|(column, error)| input.place(row.line).blame(Some(row.number), column, error))?;
+        Ok(Entry { row: Some(row.number), ..entry })
+    }))
+}
+
+/// `adjust` has the last word on what the columns cover.
+pub fn items(
+    names: &[String],
+    written_names: &[String],
+    config: &Config,
+    adjust: impl FnOnce(&mut Columns),
+) -> Result<RowReader> {
+    let (mut mapping, mut covered) = Mapping::for_header(config, names)?;
     let mut columns = Vec::new();
-    for (name, written) in table.names.iter().zip(&table.written_names) {
+    for (name, written) in names.iter().zip(written_names) {
         // Two columns of one name fill one list, but cannot both be the title.
         let column = mapping.column(written);
-        let is_single = |role: &Role| matches!(role, Role::Own(own, _) if *own != "keywords");
+        let is_single = |role: &Role| matches!(role, Role::Own(own, _) if !["keywords", "images"].contains(own));
         ensure!(
             name == written || !column.roles.iter().any(is_single),
             "two columns are named `{written}`; rename one"
         );
         columns.push(if column.is_mapped { column } else { mapping.column(name) });
     }
-    columns.iter().flat_map(|column| &column.roles).for_each(|role| mapping.cover(role, &mut covered));
+    for (index, column) in columns.iter().enumerate().rev() {
+        column.roles.iter().for_each(|role| mapping.cover(role, &mut covered));
+        covered.positions.extend(column.roles.iter().filter_map(Role::key).map(|key| (key, index)));
+    }
     let (variants, has) = (&config.import.variants, |role| columns.iter().any(|column| column.roles.contains(&role)));
     if (variants.parent.is_some() && !has(Role::Parent)) || (variants.children.is_some() && !has(Role::Children)) {
         covered.has_attributes = false;
     }
+    if !covered.covers_title() {
+        covered.subject = Subject::ItemOrSku;
+    }
+    adjust(&mut covered);
     let covered = Arc::new(covered);
     Ok(Box::new(move |row| {
         let mut builder = ItemBuilder::default();
-        for (column, text) in columns.iter().zip(row.cells()).filter(|(_, text)| !text.is_empty()) {
-            builder.put(&mut mapping, column, text)?;
+        for (index, (column, text)) in columns.iter().zip(row.cells()).enumerate() {
+            for role in column.roles.iter().filter(|_| !text.is_empty()) {
+                let text = if role.reads_numbers() && text.contains('.') { row.number_cell(index) } else { text.into() };
+                check_computed(&text)
+                    .map_err(|problem| Invalid::new(&column.name, problem))
+                    .and_then(|()| builder.put_as(&mut mapping, column, role, &text, true))
+                    .map_err(|invalid| (Some(index), invalid))?;
+            }
         }
-        Ok(Entry { columns: Some(covered.clone()), ..builder.finish(&mut mapping, row.line)? })
+        let entry = builder.finish(&mut mapping, row.line).map_err(|invalid| {
+            (columns.iter().position(|column| name_key(&column.name) == name_key(&invalid.key)), invalid)
+        })?;
+        Ok(Entry { columns: Some(covered.clone()), ..entry })
+    }))
+}
+
+/// The cells that have text, each with its column's key and language.
+fn filled<'a>(
+    columns: &'a [(String, Option<String>)],
+    row: &'a Row,
+) -> Result<Vec<(&'a str, &'a Option<String>, &'a str)>, (Option<usize>, Invalid)> {
+    let cells = columns.iter().zip(row.cells()).enumerate().filter(|(_, (_, cell))| !cell.is_empty());
+    cells
+        .map(|(index, ((key, language), cell))| match check_computed(cell) {
+            Ok(()) => Ok((key.as_str(), language, cell)),
+            Err(problem) => Err((Some(index), Invalid::new(key, problem))),
+        })
+        .collect()
+}
+
+/// The column `listing` names the values as packed attributes do.
+fn landings(keys: Vec<String>, config: &Config) -> Result<RowReader> {
+    const TEXTS: [&str; 3] = ["title", "description", "meta description"];
+    let mut columns = Vec::new();
+    for key in keys {
+        columns.push(match split_language(&key) {
+            Some((stem, tag)) if TEXTS.contains(&stem) => (stem.to_owned(), Some(tag)),
+            _ if key == "listing" || TEXTS.contains(&&*key) => (key, None),
+            _ => bail!("a table of listings has no column `{key}`; use listing, title, description, meta_description"),
+        });
+    }
+    let fallback = config.site.languages.first().cloned().unwrap_or_default();
+    Ok(Box::new(move |row| {
+        let cells = filled(&columns, row)?;
+        let of = |wanted: &'static str| cells.iter().filter(move |(key, ..)| *key == wanted);
+        let [title, description, meta_description] = TEXTS.map(|key| {
+            text(of(key).map(|(_, language, cell)| ((*language).clone(), cell.to_string())).collect(), &fallback)
+        });
+        let mut landing = Landing { title, description, meta_description, ..Landing::default() };
+        for (_, _, cell) in of("listing") {
+            for (facet, value) in unpack(cell).map_err(|problem| (None, Invalid::new("listing", problem)))? {
+                landing.listing.entry(facet.to_owned()).or_default().push(value);
+            }
+        }
+        Ok(Entry::new(row.line, Record::Landing(landing.into())))
     }))
 }
 
@@ -67,8 +150,8 @@ fn labels(keys: Vec<String>, config: &Config) -> Result<RowReader> {
     for key in keys {
         columns.push(match split_language(&key) {
             Some(("label", tag)) => ("label".into(), Some(tag)),
-            _ if ["facet", "value", "slug", "label", "aliases"].contains(&&*key) => (key, None),
-            _ => bail!("a table of labels has no column `{key}`; use facet, value, slug, label, label.de and aliases"),
+            _ if ["facet", "value", "slug", "label", "aliases", "swatch"].contains(&&*key) => (key, None),
+            _ => bail!("a table of labels has no column `{key}`; use facet, value, slug, label, label.de, aliases and swatch"),
         });
     }
     let (separator, fallback) =
@@ -77,17 +160,21 @@ fn labels(keys: Vec<String>, config: &Config) -> Result<RowReader> {
     for (_, language) in columns.iter().filter(|(key, _)| key == "label") {
         covered.add(&format!("label.{}", language_key(language.as_ref().unwrap_or(&fallback))));
     }
-    if columns.iter().any(|(key, _)| key == "aliases") {
-        covered.add("aliases");
+    for (index, (key, _)) in columns.iter().enumerate() {
+        if key == "aliases" || key == "swatch" {
+            covered.add(key);
+        }
+        covered.positions.insert(key.clone(), index);
     }
     let covered = Arc::new(covered);
     Ok(Box::new(move |row| {
         let (mut label, mut texts) = (Label::default(), Vec::new());
-        for ((key, language), cell) in columns.iter().zip(row.cells()).filter(|(_, cell)| !cell.is_empty()) {
-            match key.as_str() {
+        for (key, language, cell) in filled(&columns, row)? {
+            match key {
                 "facet" => label.facet = cell.to_owned(),
                 "value" => label.value = cell.to_owned(),
                 "slug" => label.slug = Some(cell.to_owned()),
+                "swatch" => label.swatch = Some(cell.to_owned()),
                 "aliases" => label.aliases = Some(split(cell, &separator).map(Cow::into_owned).collect()),
                 _ => texts.push((language.clone(), cell.to_owned())),
             }

@@ -64,6 +64,10 @@ impl DateReadings {
         self.day_first != self.month_first
     }
 
+    pub fn in_each_order(&self) -> impl Iterator<Item = Moment> {
+        self.day_first.into_iter().chain(self.month_first)
+    }
+
     /// Wherever dates are written with points, the day comes first.
     pub fn customary_order(&self) -> Option<DateOrder> {
         self.text.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('.').then_some(DateOrder::Dmy)
@@ -82,21 +86,25 @@ impl Calendar {
         Self { order: order.map(|order| (order, "`import.date_order`".into())), looked_ahead: false }
     }
 
+    /// For a file whose dates do not settle the order.
+    pub fn assume(&mut self, order: DateOrder) {
+        self.order.get_or_insert((order, "the file's other dates".into()));
+    }
+
     pub fn is_unsure_of(&self, date: &DateReadings) -> bool {
         self.order.is_none() && !self.looked_ahead && date.needs_order() && date.settles().is_none()
     }
 
-    pub fn look_ahead(&mut self, mut dates: impl Iterator<Item = Result<DateReadings>>) -> Result<()> {
+    pub fn look_ahead(&mut self, mut dates: impl Iterator<Item = DateReadings>) {
         self.looked_ahead = true;
         while self.order.is_none()
             && let Some(date) = dates.next()
         {
-            self.learn(&date?);
+            self.learn(&date);
         }
-        Ok(())
     }
 
-    fn learn(&mut self, date: &DateReadings) {
+    pub fn learn(&mut self, date: &DateReadings) {
         if self.order.is_none() {
             self.order = date.settles().map(|order| (order, format!("`{}` in the same file", date.text)));
         }

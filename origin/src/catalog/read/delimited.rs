@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use anyhow::{Context, Result, bail, ensure};
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
+use super::faults::until_error;
 use super::input::{Input, LineCounter};
 use super::row::{Landmarks, OPENING_ROWS, Row, Rows, find_header};
 use crate::catalog::model::MAX_RECORD_BYTES;
@@ -18,9 +19,11 @@ pub fn rows(input: &Input, import: &Import, landmarks: &Landmarks) -> Result<Row
     let open = |input: &Input, delimiter| -> Result<Rows> {
         let mut reader = DelimitedReader::new(input.text(import.encoding)?, delimiter);
         let input = input.clone();
-        Ok(Box::new(std::iter::from_fn(move || {
-            reader.next_row().with_context(|| input.place(reader.start).to_string()).transpose()
-        })))
+        Ok(Box::new(until_error(std::iter::from_fn(move || {
+            let row = reader.next_row();
+            let number = reader.start - reader.inner_lines;
+            row.map_err(|error| input.place(reader.start).blame(Some(number), None, error)).transpose()
+        }))))
     };
     if let Some(delimiter) = import.delimiter {
         return open(input, delimiter as u8);
@@ -47,6 +50,8 @@ struct DelimitedReader {
     /// The line on which the current row starts, and its length so far.
     start: u64,
     length: usize,
+    /// The line breaks within the cells of earlier rows.
+    inner_lines: u64,
     /// The current cell, and the same as the file has it.
     cell: Vec<u8>,
     raw: Vec<u8>,
@@ -57,23 +62,22 @@ impl DelimitedReader {
     fn new(text: LineCounter, delimiter: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(delimiter).build();
         let scratch = vec![0; 4096].into();
-        Self { text, parser, delimiter, start: 1, length: 0, cell: Vec::new(), raw: Vec::new(), scratch }
+        Self { text, parser, delimiter, start: 1, length: 0, inner_lines: 0, cell: Vec::new(), raw: Vec::new(), scratch }
     }
 
     fn next_row(&mut self) -> Result<Option<Row>> {
         while self.text.skip(|byte| matches!(byte, b' ' | b'\r' | b'\n'))?.is_some() {
-            let mut row =
-                Row { line: self.text.line, text: String::with_capacity(self.length), ends: Vec::with_capacity(16) };
+            let (line, text, ends) = (self.text.line, String::with_capacity(self.length), Vec::with_capacity(16));
+            let mut row = Row { line, number: line - self.inner_lines, text, ends, numeric: Vec::new() };
             (self.start, self.length) = (row.line, 0);
             loop {
                 let is_last = self.next_cell()?;
                 let cell = str::from_utf8(&self.cell).ok().context(NOT_UTF_8)?;
                 if cell.contains('\r') {
-                    row.text.push_str(&cell.replace("\r\n", "\n").replace('\r', "\n"));
+                    row.push(&cell.replace("\r\n", "\n").replace('\r', "\n"));
                 } else {
-                    row.text.push_str(cell);
+                    row.push(cell);
                 }
-                row.ends.push(row.text.len());
                 if is_last {
                     break;
                 }
@@ -82,6 +86,7 @@ impl DelimitedReader {
                 row.line > 1 || !row.text.trim_end_matches('\0').contains('\0'),
                 "this is not text; save it as CSV in UTF-8, or name its encoding in `import.encoding`, such as \"utf-16le\""
             );
+            self.inner_lines += memchr::memchr_iter(b'\n', row.text.as_bytes()).count() as u64;
             if row.width() > 0 {
                 return Ok(Some(row));
             }

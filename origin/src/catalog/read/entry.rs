@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
-use facetgate_shared::slug::fold;
+use facetgate_shared::slug::{fold, slugify};
 use serde_json::Value;
 
 use super::attributes::unpack;
@@ -14,14 +14,20 @@ use super::cell::{flag, name_key, split, whole_number};
 use super::date::DateReadings;
 use super::located::Columns;
 use super::mapping::{MappedColumn, Mapping, Role};
-use crate::catalog::model::{Item, Record};
+use super::number::Author;
+use crate::catalog::model::{Item, Record, TextFormat};
 use crate::decode::{Invalid, Keywords, Text, language_key};
+
+/// Leaves room in an id for the number that tells repeats apart.
+const MADE_ID_BYTES: usize = 200;
 
 pub type Entries = Box<dyn Iterator<Item = Result<Entry>>>;
 
 /// One record of a file, with what the import must know about it beside its content.
 pub struct Entry {
     pub line: u64,
+    /// Its number in a spreadsheet, if it is from a table.
+    pub row: Option<u64>,
     pub record: Record,
     /// `None` for a whole record.
     pub columns: Option<Arc<Columns>>,
@@ -47,7 +53,11 @@ pub struct Relations {
 
 impl Entry {
     pub fn new(line: u64, record: Record) -> Self {
-        Self { line, record, columns: None, date: None, listed: None, relations: Relations::default() }
+        Self { line, row: None, record, columns: None, date: None, listed: None, relations: Relations::default() }
+    }
+
+    pub fn author(&self) -> Author {
+        if self.columns.is_none() { Author::Program } else { Author::Person }
     }
 }
 
@@ -60,6 +70,7 @@ pub struct ItemBuilder {
     titles: ByLanguage<String>,
     descriptions: ByLanguage<String>,
     keywords: ByLanguage<String>,
+    id_parts: BTreeMap<usize, String>,
     /// The cells of paired columns, each with what pairs it.
     attribute_names: BTreeMap<String, String>,
     attribute_values: Vec<(String, Rc<MappedColumn>, String)>,
@@ -69,12 +80,7 @@ pub struct ItemBuilder {
 }
 
 impl ItemBuilder {
-    /// Takes a cell that is not empty.
-    pub fn put(&mut self, mapping: &mut Mapping, column: &Rc<MappedColumn>, text: &str) -> Result<(), Invalid> {
-        column.roles.iter().try_for_each(|role| self.put_as(mapping, column, role, text, true))
-    }
-
-    /// `may_split` is false for an element of a list, which is one value already.
+    /// Takes a cell that is not empty. `may_split` is false for an element of a list, which is one value already.
     pub fn put_as(
         &mut self,
         mapping: &mut Mapping,
@@ -95,6 +101,15 @@ impl ItemBuilder {
             Role::Own("image" | "link", _) if column.is_list && may_split => {
                 return values().try_for_each(|url| self.put_as(mapping, column, role, &url, false));
             }
+            Role::Own("images", _) => self.item.images.extend(values().map(Cow::into_owned)),
+            Role::Range(facet) => {
+                let list = self.item.facets.entry(facet.clone()).or_default();
+                match column.separator.contains([',', '.', ' ']) {
+                    true => list.push(text.to_owned()),
+                    false => list.extend(values().map(Cow::into_owned)),
+                }
+            }
+            Role::IdPart(position) => drop(self.id_parts.insert(*position, slugify(text))),
             Role::Own(own, language) => self.put_own(own, language, text).map_err(invalid)?,
             Role::Facet(facet) => {
                 let list = self.item.facets.entry(facet.clone()).or_default();
@@ -141,6 +156,7 @@ impl ItemBuilder {
             "description" => self.descriptions.push((language.clone(), text.to_owned())),
             "image" => drop(item.image.get_or_insert_with(|| text.to_owned())),
             "link" => drop(item.link.get_or_insert_with(|| text.to_owned())),
+            "former_price" => item.former_price = Some(text.to_owned()),
             "published" => self.date = Some(DateReadings::parse(text)?),
             "boost" => item.boost = Some(whole_number(text)?),
             "views" => item.views = Some(whole_number(text)?),
@@ -154,7 +170,7 @@ impl ItemBuilder {
     /// An attribute is a facet's value or, if `may_show`, a field. It never becomes the id or the title.
     fn put_attribute(&mut self, mapping: &mut Mapping, name: &str, value: &str, may_show: bool) -> Result<(), Invalid> {
         let column = mapping.column(name);
-        let applies = |role: &&Role| matches!(role, Role::Facet(_)) || (may_show && matches!(role, Role::Field(_)));
+        let applies = |role: &&Role| role.facet().is_some() || (may_show && matches!(role, Role::Field(_)));
         column.roles.iter().filter(applies).try_for_each(|role| self.put_as(mapping, &column, role, value, false))
     }
 
@@ -163,7 +179,7 @@ impl ItemBuilder {
         // An attribute that is named and has no value is an empty cell of its facet.
         for name in names.values() {
             for role in &mapping.column(name).roles {
-                if let Role::Facet(facet) = role {
+                if let Some(facet) = role.facet() {
                     self.item.facets.entry(facet.clone()).or_default();
                 }
             }
@@ -174,15 +190,31 @@ impl ItemBuilder {
             split(&text, &column.separator).try_for_each(|value| self.put_attribute(mapping, name, &value, true))?;
         }
         let Self { mut item, date, listed, relations, .. } = self;
+        if item.id.is_empty() && !self.id_parts.is_empty() {
+            item.id = made_id(self.id_parts, mapping);
+        }
         Invalid::unless(!item.id.is_empty() || relations.parent.is_some(), &mapping.id_key, || {
             "the id is empty; give the row one, or delete it if it holds totals, units or a note".into()
         })?;
         let fallback = mapping.languages.first().map_or("en", String::as_str);
         item.title = text(self.titles, fallback);
         item.description = text(self.descriptions, fallback);
+        if item.description.is_some() && mapping.import.html_descriptions {
+            item.description_format = Some(TextFormat::Html);
+        }
+        // One column may fill both the image and the further ones.
+        item.images.retain(|url| Some(url) != item.image.as_ref());
         item.keywords = keywords(self.keywords, fallback);
-        Ok(Entry { line, record: Record::Item(item), columns: None, date, listed, relations })
+        Ok(Entry { date, listed, relations, ..Entry::new(line, Record::Item(item)) })
     }
+}
+
+/// Rows with the same parts are numbered in the order of the file. No slug has `--`, so no other row can have that id.
+fn made_id(parts: BTreeMap<usize, String>, mapping: &mut Mapping) -> String {
+    let mut id = slugify(&Vec::from_iter(parts.into_values()).join("-"));
+    id.truncate(id.floor_char_boundary(MADE_ID_BYTES));
+    let count = mapping.made_ids.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
+    if *count > 1 || id.is_empty() { format!("{id}--{count}") } else { id }
 }
 
 /// Beside translations, the text with no language is the fallback's.

@@ -12,6 +12,8 @@ use tempfile::NamedTempFile;
 use super::located::Place;
 use crate::decode::{self, Decoded};
 
+pub const KNOWN_FORMATS: &str = "use CSV, TSV, xlsx, JSON Lines, a JSON array or a Google Merchant feed";
+
 #[derive(Clone)]
 pub struct Input {
     pub name: Arc<str>,
@@ -38,6 +40,8 @@ impl<T: Read + Seek + Send> Bytes for T {}
 #[derive(Clone, Copy)]
 pub enum FileFormat {
     Json,
+    /// Only a Merchant feed is read.
+    Xml,
     Table(Layout),
 }
 
@@ -118,12 +122,22 @@ impl Input {
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
                 bail!("{} is an xls file, or has a password; save it as xlsx or CSV, with none", self.name)
             }
+            [b'%', b'P', b'D', b'F', ..] | [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => {
+                bail!("{} is a PDF or an image; {KNOWN_FORMATS}", self.name)
+            }
+            markup @ [b'<', ..] if is_markup(markup) => FileFormat::Xml,
             [] | [b'{', ..] => FileFormat::Json,
             [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b']', ..]) => FileFormat::Json,
             _ if named_json => FileFormat::Json,
             _ => FileFormat::Table(Layout::Delimited),
         })
     }
+}
+
+/// A table's first column may be named like `<id>`, but a delimiter follows that.
+fn is_markup(start: &[u8]) -> bool {
+    let end = start.iter().position(|byte| *byte == b'>').unwrap_or(start.len());
+    !matches!(start.get(end + 1), Some(b',' | b';' | b'|'))
 }
 
 struct Watched {
@@ -145,6 +159,10 @@ pub struct LineCounter {
 }
 
 impl LineCounter {
+    pub fn into_reader(self) -> Decoded {
+        self.reader
+    }
+
     /// Empty at the end of the file.
     pub fn peek(&mut self) -> Result<&[u8]> {
         self.reader.fill_buf().context("the file is damaged or cut short; save or download it again")

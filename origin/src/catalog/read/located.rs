@@ -1,11 +1,12 @@
 //! A record as a file gives it: where it stands, and which keys the file speaks of.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
 use super::cell::name_key;
 use crate::catalog::model::Record;
+use crate::decode::Invalid;
 
 /// Where a record stands in its file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,10 +21,35 @@ impl fmt::Display for Place {
     }
 }
 
+impl Place {
+    /// Puts the place before `error`, with the spreadsheet's own name for the row or the cell.
+    pub fn blame(&self, row: Option<u64>, column: Option<usize>, error: impl Into<anyhow::Error>) -> anyhow::Error {
+        error.into().context(match (row, column) {
+            (Some(row), Some(column)) => format!("{self}, cell {}{row}", column_letters(column)),
+            (Some(row), None) if row != self.line => format!("{self} (row {row})"),
+            _ => self.to_string(),
+        })
+    }
+
+    /// [`Place::blame`], for an error that may name a key which one of `columns` fills.
+    pub fn blame_key(&self, row: Option<u64>, columns: Option<&Columns>, error: anyhow::Error) -> anyhow::Error {
+        let column = error.downcast_ref::<Invalid>().and_then(|invalid| columns?.positions.get(&invalid.key).copied());
+        self.blame(row, column, error)
+    }
+}
+
+/// `A` for 0, and `AA` for 26.
+fn column_letters(index: usize) -> String {
+    let before = (index / 26).checked_sub(1).map(column_letters).unwrap_or_default();
+    format!("{before}{}", char::from(b'A' + (index % 26) as u8))
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Located {
     pub record: Record,
     pub place: Place,
+    /// Its number in a spreadsheet, if it is from a table.
+    pub row: Option<u64>,
     /// `None` for a whole record.
     pub columns: Option<Arc<Columns>>,
     /// The row fails `import.only`, so its item should not be on the site.
@@ -32,7 +58,7 @@ pub struct Located {
 
 impl Located {
     pub fn whole(record: Record, place: Place) -> Self {
-        Self { record, place, columns: None, is_unlisted: false }
+        Self { record, place, row: None, columns: None, is_unlisted: false }
     }
 }
 
@@ -41,6 +67,8 @@ impl Located {
 pub struct Columns {
     /// The keys that a row clears if it gives them no value.
     pub(super) keys: BTreeSet<String>,
+    /// The column that fills a key, for messages.
+    pub(super) positions: BTreeMap<String, usize>,
     /// Whether cells name further columns. Those are known only once the whole file is read.
     pub has_attributes: bool,
     /// Those of `import.only` that are here.
@@ -49,9 +77,28 @@ pub struct Columns {
     pub lacks_title: bool,
     /// Whether the row is a store view's. It does not speak for an item that exists.
     pub is_view: bool,
+    /// What the row's id may be the id of.
+    pub subject: Subject,
+    /// Whether the row is of a product whose variants the file lacks. It does not speak for those that are stored.
+    pub lacks_variants: bool,
+    /// Whether the price is the one before any reduction, and the file does not say if there is one.
+    pub has_regular_price: bool,
     /// Those that the configuration names and the header lacks, each with the message that says so.
     pub missing: Vec<(String, String)>,
 }
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Subject {
+    #[default]
+    Item,
+    /// Failing an item of that id, whatever has that SKU.
+    ItemOrSku,
+    /// In a shop whose ids are not SKUs, so that an item of that id would be a coincidence.
+    Sku,
+}
+
+/// The field in which an item with no variants has its SKU.
+pub const SKU_FIELD: &str = "SKU";
 
 impl Columns {
     pub fn add(&mut self, key: &str) {
@@ -60,6 +107,10 @@ impl Columns {
 
     pub fn covers(&self, key: &str) -> bool {
         self.keys.contains(&comparable(key))
+    }
+
+    pub fn covers_title(&self) -> bool {
+        self.keys.iter().any(|key| key.starts_with("title."))
     }
 
     /// For a row whose item also has values from rows that the file lacks.

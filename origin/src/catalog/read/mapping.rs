@@ -9,7 +9,7 @@ use facetgate_shared::slug::fold;
 use super::attributes::wildcard;
 use super::cell::name_key;
 use super::located::Columns;
-use crate::config::{Config, Import};
+use crate::config::{Config, Facet, Import};
 use crate::decode::language_key;
 
 /// Bounds the memory for names that come from cells or JSON keys.
@@ -20,6 +20,10 @@ pub enum Role {
     /// One of [`Import::FIELDS`], perhaps in one language.
     Own(&'static str, Option<String>),
     Facet(String),
+    /// A facet of numbers or dates, in whose cells a comma is no separator.
+    Range(String),
+    /// One of `import.id_from`, with its place in that list.
+    IdPart(usize),
     Field(String),
     /// With what pairs it with its values.
     AttributeName(String),
@@ -41,6 +45,31 @@ pub enum Role {
     },
 }
 
+impl Role {
+    fn of(facet: &Facet) -> Self {
+        if facet.kind().is_range() { Self::Range(facet.name.clone()) } else { Self::Facet(facet.name.clone()) }
+    }
+
+    pub fn facet(&self) -> Option<&String> {
+        match self {
+            Self::Facet(name) | Self::Range(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn reads_numbers(&self) -> bool {
+        matches!(self, Self::Range(_) | Self::Own("former_price", _))
+    }
+
+    /// The key by which a message about a record names what this fills.
+    pub fn key(&self) -> Option<String> {
+        match self {
+            Self::Own(own, _) => Some(own.to_string()),
+            _ => self.facet().map(|facet| format!("facets.{facet}")),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct MappedColumn {
     pub name: String,
@@ -54,7 +83,9 @@ pub struct MappedColumn {
 }
 
 pub struct Mapping {
-    import: Import,
+    pub import: Import,
+    /// How often each id that `import.id_from` makes has come up.
+    pub made_ids: HashMap<String, usize>,
     pub languages: Vec<String>,
     /// The key of the id's column.
     pub id_key: String,
@@ -81,6 +112,9 @@ impl Mapping {
         let facets = facets.filter_map(|facet| Some((&*facet.name, facet.column.as_deref()?, "facet.column")));
         let mut lacking = Columns::default();
         for (own, column, setting) in [("id", id, "import.columns")].into_iter().chain(fields).chain(facets) {
+            if own == "id" && !import.id_from.is_empty() && import.id_from.iter().all(|column| has(column)) {
+                continue;
+            }
             let stem = name_key(column);
             let is_translated = || keys.iter().any(|key| split_language(key).is_some_and(|(found, _)| found == stem));
             if column.is_empty() || has(column) || has(own) || (Import::TRANSLATED.contains(&own) && is_translated()) {
@@ -104,16 +138,20 @@ impl Mapping {
 
     /// Adds to `columns` the key that a column in this role fills.
     pub fn cover(&self, role: &Role, columns: &mut Columns) {
+        // One translation does not change the format of the others.
+        if matches!(role, Role::Own("description", language) if language.is_none() || self.import.html_descriptions) {
+            columns.add("description_format");
+        }
         match role {
             Role::Own(own, language) if Import::TRANSLATED.contains(own) => {
                 columns.add(&format!("{own}.{}", language_key(language.as_ref().unwrap_or(&self.languages[0]))));
             }
             Role::Own(own, _) => columns.add(own),
-            Role::Facet(facet) => columns.add(&format!("facets.{facet}")),
+            Role::Facet(facet) | Role::Range(facet) => columns.add(&format!("facets.{facet}")),
             Role::Field(name) => columns.add(&format!("fields.{name}")),
             Role::AttributeValues(_) | Role::Packed | Role::Children => columns.has_attributes = true,
             Role::Only { column, .. } => drop(columns.conditions.insert(column.clone())),
-            Role::AttributeName(_) | Role::Parent | Role::Key { .. } | Role::Parts | Role::View => {}
+            Role::IdPart(_) | Role::AttributeName(_) | Role::Parent | Role::Key { .. } | Role::Parts | Role::View => {}
         }
     }
 
@@ -124,14 +162,17 @@ impl Mapping {
         let mut assign = |column: &str, role| roles.entry(name_key(column)).or_default().push(role);
         for (field, column) in import.columns.iter().filter(|(_, column)| !column.is_empty()) {
             let (own, language) = field.split_once('.').map_or((&**field, None), |(own, tag)| (own, Some(tag.into())));
-            if let Some(own) = Import::FIELDS.into_iter().find(|known| *known == own) {
+            if let Some(own) = Import::all_fields().find(|known| *known == own) {
                 assign(choose(column, field), Role::Own(own, language));
             }
         }
         for facet in &config.facets {
             let column = choose(facet.column.as_deref().unwrap_or(&facet.name), &facet.name);
-            assign(column, Role::Facet(facet.name.clone()));
-            assign(&format!("facets.{}", facet.name), Role::Facet(facet.name.clone()));
+            assign(column, Role::of(facet));
+            assign(&format!("facets.{}", facet.name), Role::of(facet));
+        }
+        if config.price_facet().is_some() && !import.columns.contains_key("former_price") {
+            assign("former_price", Role::Own("former_price", None));
         }
         let variants = &import.variants;
         for (column, role) in
@@ -152,7 +193,7 @@ impl Mapping {
             }
         }
         let id_key = name_key(choose(import.columns.get("id").map_or("id", String::as_str), "id"));
-        Self { import, languages: config.site.languages.clone(), id_key, roles, columns: HashMap::new() }
+        Self { import, made_ids: HashMap::new(), languages: config.site.languages.clone(), id_key, roles, columns: HashMap::new() }
     }
 
     pub fn column(&mut self, name: &str) -> Rc<MappedColumn> {
@@ -181,6 +222,7 @@ impl Mapping {
         if is_listed.unwrap_or(roles.is_empty()) {
             roles.push(Role::Field(name.strip_prefix("fields.").unwrap_or(name).to_owned()));
         }
+        roles.extend(import.id_from.iter().position(|column| name_key(column) == key).map(Role::IdPart));
         let position = match &import.variants.keys[..] {
             [] => (import.variants.parent.is_some() && key == self.id_key).then_some(0),
             keys => keys.iter().position(|column| name_key(column) == key),

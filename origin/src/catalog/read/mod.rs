@@ -1,11 +1,14 @@
 //! Records from files. A module imports only those declared above it.
 
 pub mod cell;
+pub mod faults;
 mod located;
+pub mod unit;
 
 pub mod input;
 
 pub mod date;
+pub mod number;
 
 pub mod row;
 
@@ -23,6 +26,8 @@ mod columns;
 pub mod json;
 
 pub mod objects;
+mod ranges;
+pub mod shops;
 mod variants;
 
 #[cfg(test)]
@@ -30,18 +35,20 @@ pub mod tests;
 
 use anyhow::{Context, Result, ensure};
 use date::Calendar;
-use entry::Entries;
+use entry::{Entries, Entry};
 use input::FileFormat;
 pub use input::Input;
 use json::Objects;
-pub use located::{Columns, Located, Place, comparable};
+pub use located::{Columns, Located, Place, SKU_FIELD, Subject, comparable};
+use ranges::Ranges;
+use table::Table;
 
 use crate::catalog::model::Record;
 use crate::config::{Config, Variants};
 
 pub type Records = Box<dyn Iterator<Item = Result<Located>>>;
 
-/// Streams the records of `input`. Stop at the first error.
+/// Streams the records of `input`. The reading goes on past a bad record wherever it can.
 ///
 /// A file is opened more than once, so it must stay until the last record is read.
 pub fn records(input: &Input, config: &Config) -> Result<Records> {
@@ -49,19 +56,27 @@ pub fn records(input: &Input, config: &Config) -> Result<Records> {
     if config.import.variants != Variants::default() {
         all = variants::merged(all, input)?;
     }
-    let (mut calendar, input, config) = (Calendar::new(config.import.date_order), input.clone(), config.clone());
+    let (mut calendar, mut ranges) = (Calendar::new(config.import.date_order), Ranges::new(config));
+    let (file, config) = (input.quiet(), config.clone());
+    let mut settle = move |entry: &mut Entry| -> Result<()> {
+        // A second reading costs less than holding back every record until a later one settles how it is meant.
+        let reopen = || entries(&file, &config);
+        if let (Some(date), Record::Item(item)) = (&entry.date, &mut entry.record) {
+            if calendar.is_unsure_of(date) {
+                calendar.look_ahead(reopen()?.flatten().filter_map(|entry| entry.date));
+            }
+            item.published = Some(calendar.read(date)?);
+        }
+        ranges.as_mut().map_or(Ok(()), |ranges| ranges.read(entry, reopen))
+    };
+    let input = input.clone();
     Ok(Box::new(all.map(move |entry| {
         let mut entry = entry?;
         let (place, is_unlisted) = (input.place(entry.line), entry.listed == Some(false));
-        if let (Some(date), Record::Item(item), false) = (&entry.date, &mut entry.record, is_unlisted) {
-            if calendar.is_unsure_of(date) {
-                // A second reading costs less than holding back every record until a date settles the order.
-                let ahead = entries(&input.quiet(), &config)?;
-                calendar.look_ahead(ahead.filter_map(|entry| entry.map(|entry| entry.date).transpose()))?;
-            }
-            item.published = Some(calendar.read(date).with_context(|| place.to_string())?);
+        if !is_unlisted {
+            settle(&mut entry).map_err(|error| place.blame_key(entry.row, entry.columns.as_deref(), error))?;
         }
-        Ok(Located { record: entry.record, place, columns: entry.columns, is_unlisted })
+        Ok(Located { record: entry.record, place, row: entry.row, columns: entry.columns, is_unlisted })
     })))
 }
 
@@ -73,18 +88,27 @@ pub fn exported_records(input: &Input) -> Result<Records> {
         Ok(item) => anyhow::Ok(Record::Item(item)),
         Err(_) => Ok(Record::from_object(objects.parse()?)?),
     };
-    Ok(Box::new(std::iter::from_fn(move || match objects.advance() {
+    Ok(Box::new(faults::until_error(std::iter::from_fn(move || match objects.advance() {
         Ok(found) => found.then(|| {
             let place = objects.place();
             Ok(Located::whole(read(&objects).with_context(|| place.to_string())?, place))
         }),
         Err(error) => Some(Err(error)),
-    })))
+    }))))
 }
 
 fn entries(input: &Input, config: &Config) -> Result<Entries> {
     match input.format()? {
         FileFormat::Json => objects::entries(input, config),
-        FileFormat::Table(layout) => columns::entries(input, layout, config),
+        FileFormat::Xml => shops::feed_entries(input, config),
+        FileFormat::Table(layout) => {
+            let import = &config.import;
+            let landmarks = if import.shop.is_some() { shops::landmarks() } else { columns::landmarks(import) };
+            match (Table::open(input, layout, import, &landmarks)?, import.shop) {
+                (None, _) => Ok(Box::new(std::iter::empty())),
+                (Some(table), Some(shop)) => shops::table_entries(input, table, shop, config),
+                (Some(table), None) => columns::entries(input, table, config),
+            }
+        }
     }
 }

@@ -1,10 +1,12 @@
 //! A table's rows, and which of them is the header.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::cell::{is_figure, name_key, trim};
+use super::number::exact;
 
 /// How many rows are searched for the header.
 pub const OPENING_ROWS: usize = 50;
@@ -18,9 +20,13 @@ pub type Landmarks = Arc<[String]>;
 #[derive(Debug, Clone, Default)]
 pub struct Row {
     pub line: u64,
+    /// As a spreadsheet counts, where a cell with line breaks is still one row.
+    pub number: u64,
     /// The cells, end to end.
     pub text: String,
     pub ends: Vec<usize>,
+    /// The cells that a workbook stores as numbers, each with the currency that its format shows.
+    pub numeric: Vec<(usize, Option<&'static str>)>,
 }
 
 impl Row {
@@ -32,6 +38,23 @@ impl Row {
     pub fn cell(&self, index: usize) -> &str {
         let Some(&end) = self.ends.get(index) else { return "" };
         trim(&self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end])
+    }
+
+    pub fn push(&mut self, cell: &str) {
+        self.text.push_str(cell);
+        self.ends.push(self.text.len());
+    }
+
+    /// The cell as a text that keeps what a workbook knows of it: `1.289` is no 1289 there.
+    pub fn number_cell(&self, index: usize) -> Cow<'_, str> {
+        match self.numeric.iter().any(|(numeric, _)| *numeric == index) {
+            true => exact(self.cell(index)).into(),
+            false => self.cell(index).into(),
+        }
+    }
+
+    pub fn currency(&self, index: usize) -> Option<&'static str> {
+        self.numeric.iter().find(|(numeric, _)| *numeric == index)?.1
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> {

@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result, ensure};
 
 use super::entry::{Entries, Entry};
+use super::faults::collect_all;
 use super::input::Input;
 use super::located::Columns;
 use crate::catalog::model::{Item, Record};
 
 pub fn merged(entries: Entries, input: &Input) -> Result<Entries> {
-    let mut entries = entries.collect::<Result<Vec<_>>>()?;
+    let mut entries = collect_all(entries)?;
     // Views go first, because a variant has views too.
     let links = views(&entries);
     for &(view, original) in &links {

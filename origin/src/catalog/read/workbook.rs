@@ -11,6 +11,7 @@ use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use super::cell::name_key;
 use super::input::{Bytes, Input};
 use super::row::{Landmarks, OPENING_ROWS, Row, Rows};
+use super::unit::{currency, is_unit};
 use crate::catalog::model::MAX_RECORD_BYTES;
 
 /// A workbook may unpack to this much, and [`MAX_EXPANSION`] times its size more. Real ones stay under 30 times.
@@ -107,7 +108,7 @@ fn read_sheet(workbook: &mut Workbook, sheet: &str, mut take: impl FnMut(Row, u6
     let mut cells = workbook.worksheet_cells_reader(sheet).context(DAMAGED)?;
     let last_line = u64::from(cells.dimensions().end.0) + 1;
     let codes = cells.styles().iter().map(|style| style.number_format.as_ref());
-    let paddings: Vec<_> = codes.map(|format| Padding::of(format.map_or("", |format| &format.format_code))).collect();
+    let formats: Vec<_> = codes.map(|format| NumberFormat::of(format.map_or("", |format| &format.format_code))).collect();
     let mut row = Row::default();
     while let Some((cell, style)) = cells.next_cell_with_style_id().context(DAMAGED)? {
         if *cell.get_value() == DataRef::Empty {
@@ -115,7 +116,8 @@ fn read_sheet(workbook: &mut Workbook, sheet: &str, mut take: impl FnMut(Row, u6
         }
         let (line, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
         if line != row.line {
-            let next = Row { line, text: String::with_capacity(row.text.len()), ends: Vec::with_capacity(row.len()) };
+            let (text, ends) = (String::with_capacity(row.text.len()), Vec::with_capacity(row.len()));
+            let next = Row { line, number: line, text, ends, numeric: Vec::new() };
             let full = std::mem::replace(&mut row, next);
             if full.width() > 0 && !take(full, last_line) {
                 return Ok(());
@@ -123,7 +125,11 @@ fn read_sheet(workbook: &mut Workbook, sheet: &str, mut take: impl FnMut(Row, u6
         }
         ensure!((row.len()..MAX_COLUMNS).contains(&column), DAMAGED);
         row.ends.resize(column, row.text.len());
-        write_cell(&mut row.text, cell.get_value(), paddings.get(style).copied().unwrap_or_default())?;
+        let format = formats.get(style).copied().unwrap_or_default();
+        write_cell(&mut row.text, cell.get_value(), format)?;
+        if matches!(cell.get_value(), DataRef::Int(_) | DataRef::Float(_)) {
+            row.numeric.push((column, format.currency));
+        }
         row.ends.push(row.text.len());
         ensure!(
             row.text.len() <= MAX_RECORD_BYTES,
@@ -136,13 +142,13 @@ fn read_sheet(workbook: &mut Workbook, sheet: &str, mut take: impl FnMut(Row, u6
     Ok(())
 }
 
-fn write_cell(out: &mut String, value: &DataRef, padding: Padding) -> std::fmt::Result {
+fn write_cell(out: &mut String, value: &DataRef, format: NumberFormat) -> std::fmt::Result {
     match value {
         DataRef::Empty => Ok(()),
         DataRef::SharedString(text) => out.write_str(text),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => out.write_str(text),
-        DataRef::Int(number) => padding.write(out, *number as f64),
-        DataRef::Float(number) => padding.write(out, *number),
+        DataRef::Int(number) => format.write(out, *number as f64),
+        DataRef::Float(number) => format.write(out, *number),
         DataRef::Bool(flag) => out.write_str(if *flag { "TRUE" } else { "FALSE" }),
         DataRef::DateTime(moment) => write_moment(out, moment),
         DataRef::Error(error) => write!(out, "{error}"),
@@ -160,18 +166,39 @@ fn write_moment(out: &mut String, moment: &ExcelDateTime) -> std::fmt::Result {
     if (hour, minute, second) == (0, 0, 0) { Ok(()) } else { write!(out, " {hour:02}:{minute:02}:{second:02}") }
 }
 
-/// The zeros that a number format such as `00000` or `#,##0.00` adds. It never takes a digit away.
+/// The zeros that a format such as `00000` or `#,##0.00 "€"` adds, and its currency. It never takes a digit away.
 #[derive(Clone, Copy, Default)]
-struct Padding {
+struct NumberFormat {
     whole: usize,
     fraction: usize,
+    currency: Option<&'static str>,
 }
 
-impl Padding {
+impl NumberFormat {
     fn of(code: &str) -> Self {
-        let code = Some(code).filter(|code| code.len() < 32 && code.bytes().all(|byte| b"0#,.".contains(&byte)));
-        let (whole, fraction) = code.map_or(("", ""), |code| code.split_once('.').unwrap_or((code, "")));
-        Self { whole: whole.matches('0').count(), fraction: fraction.matches('0').count() }
+        let (mut digits, mut words) = (String::new(), String::new());
+        let mut rest = code.split(';').next().unwrap_or_default().chars();
+        while let Some(c) = rest.next() {
+            match c {
+                '"' => words.extend(rest.by_ref().take_while(|c| *c != '"')),
+                '\\' => words.extend(rest.next()),
+                // These pad with the width of the next character.
+                '_' | '*' => drop(rest.next()),
+                // `[$€-407]` is a sign and its locale. Other brackets hold colours and conditions.
+                '[' => {
+                    let inner: String = rest.by_ref().take_while(|c| *c != ']').collect();
+                    words.extend(inner.strip_prefix('$').and_then(|sign| sign.split('-').next()));
+                }
+                '0' | '#' | ',' | '.' => digits.push(c),
+                _ => words.push(c),
+            }
+        }
+        let currency = currency(words.trim());
+        if digits.len() >= 32 || !(words.trim().is_empty() || is_unit(words.trim())) || words.contains('%') {
+            return Self::default();
+        }
+        let (whole, fraction) = digits.split_once('.').unwrap_or((&digits, ""));
+        Self { whole: whole.matches('0').count(), fraction: fraction.matches('0').count(), currency }
     }
 
     fn write(self, out: &mut String, number: f64) -> std::fmt::Result {

@@ -2,16 +2,18 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 
 use super::facets::{MEASURES, USUAL};
+use super::kinds::PRICES;
 use super::profile::Profile;
 use super::proposal::Proposal;
 use super::survey::Survey;
 use crate::catalog::read::cell::is_figure;
 use crate::catalog::read::mapping::split_language;
 use crate::catalog::read::objects::is_own_key;
+use crate::catalog::read::shops::has_tags;
 use crate::config::Import;
 
 const LONGEST_TITLE: usize = 120;
@@ -25,12 +27,14 @@ pub fn assign<'a>(survey: &'a Survey, file: &str, proposal: &mut Proposal) -> Re
     for field in Import::FIELDS {
         let chosen = match field {
             _ if is_own_format => survey.column(field),
-            "id" => Some(id(survey).with_context(|| {
-                format!("{file}: no column has a different text in every row; add a column `id` with one for each item")
-            })?),
+            "id" => id(survey),
             "title" => named(&others, field).or_else(|| likeliest_title(&others)),
             _ => named(&others, field),
         };
+        if field == "id" && chosen.is_none() && !is_own_format {
+            make_ids(survey, file, proposal)?;
+            continue;
+        }
         let Some(chosen) = chosen else {
             // A column that only has the field's name, such as `published` with yes and no, must not fill it.
             if survey.column(field).is_some() {
@@ -41,6 +45,10 @@ pub fn assign<'a>(survey: &'a Survey, file: &str, proposal: &mut Proposal) -> Re
         let stem = chosen.translation.as_ref().filter(|_| field != "id").map_or(&chosen.key, |(stem, _)| stem);
         if stem != field {
             proposal.set_entry("columns", field, if *stem == chosen.key { &chosen.name } else { stem });
+        }
+        proposal.has_titles |= field == "title";
+        if field == "description" && !is_own_format && chosen.is_mostly(has_tags) {
+            proposal.set("html_descriptions", true);
         }
         has_plain_titles |= field == "title" && !survey.is_json && chosen.translation.is_none();
         others.retain(|column| match &column.translation {
@@ -59,6 +67,16 @@ pub fn assign<'a>(survey: &'a Survey, file: &str, proposal: &mut Proposal) -> Re
         }
     }
 
+    if let Some(position) = others.iter().position(|column| is_gallery(column)) {
+        let gallery = others.remove(position);
+        proposal.set_entry("columns", "images", &gallery.name);
+        if survey.columns.values().all(|column| column.suggests.is_none_or(|(field, _)| field != "image")) {
+            proposal.set_entry("columns", "image", &gallery.name);
+        }
+        let mark = ["|", ";", "\n", ","].into_iter().find(|mark| gallery.sample.keys().any(|cell| cell.contains(mark)));
+        proposal.set_entry("separators", &gallery.name, mark.filter(|_| !survey.is_json).unwrap_or("|"));
+    }
+
     let mut counted: Vec<_> = survey.languages.iter().collect();
     counted.sort_by_key(|(_, count)| Reverse(**count));
     languages.extend(counted.into_iter().map(|(tag, _)| tag.clone()));
@@ -72,6 +90,36 @@ pub fn assign<'a>(survey: &'a Survey, file: &str, proposal: &mut Proposal) -> Re
     }
     proposal.languages = languages.into_iter().collect();
     Ok(others)
+}
+
+fn is_gallery(column: &Profile) -> bool {
+    let is_url = |cell: &String| ["http://", "https://", "/"].iter().any(|start| cell.starts_with(start));
+    let is_named = ["images", "image urls", "photos", "pictures", "gallery", "additional images"].contains(&&*column.key);
+    is_named && !column.is_nested && column.filled > 0 && column.sample.keys().all(is_url)
+}
+
+/// Makes ids of the title and of the column that differs most, so that few rows need a number.
+fn make_ids(survey: &Survey, file: &str, proposal: &mut Proposal) -> Result<()> {
+    let all = Vec::from_iter(survey.columns.values());
+    let is_lasting = |column: &&Profile| {
+        let is_changing = column.has_word(MEASURES) || column.has_word("stock,status,availability,updated");
+        !column.is_nested && !is_changing && column.suggests.is_none() && column.mean_length() <= LONGEST_TITLE
+    };
+    let title = named(&all, "title").or_else(|| likeliest_title(&all));
+    let mut others = Vec::from_iter(all.iter().copied().filter(is_lasting));
+    others.retain(|column| column.sample.len() > 1 && title.is_none_or(|title| title.name != column.name));
+    others.sort_by_key(|column| Reverse(column.sample.len()));
+    let parts = Vec::from_iter(title.into_iter().chain(others).take(2).map(|column| column.name.as_str()));
+    ensure!(
+        !parts.is_empty(),
+        "{file}: no column names its items; give each an `id`. In JSON, the items must not be wrapped in another object"
+    );
+    proposal.advice.push(format!(
+        "No column is unique, so ids are made of {}. An item whose cells there change gets a new URL; a column `id` would keep it.",
+        parts.join(" and ")
+    ));
+    proposal.set("id_from", parts);
+    Ok(())
 }
 
 /// The column with the field's best name, among those whose cells fit.
@@ -89,7 +137,7 @@ fn id(survey: &Survey) -> Option<&Profile> {
     let unique = || survey.columns.values().filter(|column| column.identifies(survey.rows));
     let plausible = || {
         unique()
-            .filter(|column| !column.has_word(MEASURES) && column.suggests.is_none_or(|(field, _)| field == "title"))
+            .filter(|column| !column.has_word(MEASURES) && !column.has_word(PRICES) && column.suggests.is_none_or(|(field, _)| field == "title"))
     };
     named(&unique().collect::<Vec<_>>(), "id")
         // Its repeats are a fault to report, not a reason to take another column.
@@ -98,7 +146,7 @@ fn id(survey: &Survey) -> Option<&Profile> {
         .or_else(|| plausible().find(|column| column.key == survey.columns[0].key))
         .or_else(|| plausible().find(|column| column.suggests.is_some()))
         .or_else(|| plausible().next())
-        .or_else(|| unique().next())
+        .or_else(|| unique().find(|column| column.suggests.is_some_and(|(field, _)| field == "link")))
 }
 
 /// Failing a telling name, the short text that differs most from row to row.

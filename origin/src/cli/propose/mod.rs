@@ -5,6 +5,8 @@ mod proposal;
 mod profile;
 mod survey;
 
+mod kinds;
+
 mod facets;
 
 mod fields;
@@ -15,18 +17,23 @@ mod tests;
 
 use anyhow::Result;
 pub use proposal::Proposal;
-use survey::Survey;
+use survey::Finding;
 
 use crate::catalog::read::Input;
-use crate::config::Import;
+use crate::config::{DecimalMark, Import};
 
 /// Reads the whole input once. Of `import`, only what it takes to find the cells applies.
 pub fn propose(input: &Input, import: &Import) -> Result<Proposal> {
-    let survey = Survey::of(input, import)?;
     let mut proposal = Proposal::default();
-    if !shops::recognise(&survey, &mut proposal) {
-        let others = fields::assign(&survey, &input.name, &mut proposal)?;
-        facets::choose(&survey, &others, &mut proposal);
+    match Finding::of(input, import)? {
+        Finding::Shop(shop, export) => shops::propose(shop, &export, import, &mut proposal),
+        Finding::Other(survey) => {
+            let others = fields::assign(&survey, &input.name, &mut proposal)?;
+            facets::choose(&survey, &others, &mut proposal);
+        }
+    }
+    if let Some(mark) = import.decimal_mark {
+        proposal.set("decimal_mark", if mark == DecimalMark::Comma { "," } else { "." });
     }
     if let Some(encoding) = import.encoding {
         proposal.set("encoding", encoding.name().to_lowercase());

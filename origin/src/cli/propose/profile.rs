@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::catalog::model::Item;
-use crate::catalog::read::cell::{flag, name_key, split, whole_number};
+use crate::catalog::read::cell::{check_computed, flag, name_key, split, whole_number};
 use crate::catalog::read::date::DateReadings;
 use crate::catalog::read::mapping::split_language;
 use crate::config::{DateOrder, Import};
@@ -49,6 +49,10 @@ pub struct Profile {
     pub filled: usize,
     /// Whether some cell is a JSON object, or a list of them.
     pub is_nested: bool,
+    /// Whether the file stores numbers as such, as JSON and workbooks do.
+    pub has_typed_numbers: bool,
+    /// One that a workbook's format shows.
+    pub currency: Option<&'static str>,
     /// Until a cell repeats, or is no possible id.
     hashes: Option<HashSet<u64>>,
     /// How often each of the first cells occurs.
@@ -79,6 +83,8 @@ impl Profile {
             needs_date_order: false,
             filled: 0,
             is_nested: false,
+            has_typed_numbers: false,
+            currency: None,
             hashes: Some(HashSet::new()),
             sample: HashMap::new(),
             sample_bytes: 0,
@@ -89,6 +95,10 @@ impl Profile {
     /// Takes a cell that is not empty.
     pub fn add(&mut self, text: &str) {
         self.filled += 1;
+        // The import will name the cell. It says nothing of the column.
+        if check_computed(text).is_err() {
+            return;
+        }
         self.fits = self.fits && self.check(text);
         let is_id = || Item { id: text.into(), ..Item::default() }.validated().is_ok();
         self.hashes.take_if(|hashes| !(hashes.insert(xxh3_64(text.as_bytes())) && is_id()));

@@ -1,94 +1,111 @@
-//! The product exports of WooCommerce and Magento, as `docs/data.md` has their recipes.
+//! The facets and settings for a shop's export.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
 use super::facets::filter_values;
+use super::kinds;
 use super::profile::{ELEMENT_MARK, Profile};
-use super::proposal::Proposal;
-use super::survey::Survey;
-use crate::catalog::read::attributes::{unpack, wildcard};
+use super::proposal::{Facet, Kind, Proposal};
 use crate::catalog::read::cell::name_key;
+use crate::catalog::read::shops::Export;
+use crate::catalog::read::shops::product::{
+    AVAILABILITY, BRAND, CATEGORY, Offer, PRICE, Product, Standing, TAGS, TYPE, are_values,
+};
+use crate::config::{Import, Shop};
 
-const ATTRIBUTE_NAMES: &str = "Attribute * name";
-/// Attributes that every Magento product has, and no shopper filters by.
-const MAGENTO_INTERNALS: [&str; 5] =
-    ["sku", "has_options", "required_options", "quantity_and_stock_status", "links_exist"];
+/// Of the attributes that tell no variants apart.
+const MOST_DESCRIPTIVE: usize = 12;
+/// Up to here, a shop is too small to show whether values repeat.
+const FEW_PRODUCTS: usize = 50;
+const LONGEST_MEAN: usize = 40;
 
-/// Fills in the recipe and says so, if the file is one of theirs.
-pub fn recognise(survey: &Survey, proposal: &mut Proposal) -> bool {
-    let has = |key: &str| survey.column(key).is_some();
-    if survey.is_json || !has("sku") || !has("name") {
-        return false;
-    }
-    if has("attribute 1 name") || ["type", "parent", "regular price"].into_iter().all(has) {
-        woocommerce(survey, proposal);
-    } else if ["store view code", "additional attributes", "configurable variations"].into_iter().any(has) {
-        magento(survey, proposal);
-    } else {
-        return false;
-    }
-    // Both shops write their descriptions in HTML, which a page would show as text.
-    proposal.set_entry("columns", "description", "");
-    proposal.set("separator", ",");
-    true
+struct Attribute {
+    profile: Profile,
+    products: usize,
+    /// Whether variants have it. They can have no fields, so it must be a facet.
+    is_option: bool,
+    fits: bool,
 }
 
-fn woocommerce(survey: &Survey, proposal: &mut Proposal) {
-    let has_ids = survey.column("id").is_some_and(|column| column.identifies(survey.rows));
-    proposal.set_entry("columns", "id", if has_ids { "ID" } else { "SKU" });
-    proposal.set_entry("columns", "title", "Name");
-    proposal.set_entry("columns", "published", "");
-    if survey.column("images").is_some() {
-        proposal.set_entry("columns", "image", "Images");
-        proposal.set_entry("separators", "Images", ",");
+pub fn propose(shop: Shop, export: &Export, import: &Import, proposal: &mut Proposal) {
+    let products = Vec::from_iter(export.products.iter().filter(|product| product.standing != Standing::Unlisted));
+    let mut attributes = attributes(&products);
+    let mut own = |name: &str| attributes.shift_remove(&name_key(name)).filter(|it| it.fits).map(|it| it.profile);
+    let [category, brand, kind, availability, tags] = [CATEGORY, BRAND, TYPE, AVAILABILITY, TAGS].map(&mut own);
+    let list = |profile: &Profile| kinds::of_values(profile, profile.values(ELEMENT_MARK).len());
+
+    category.iter().for_each(|_| proposal.add_facet(Facet::new(CATEGORY, Kind::Tree)));
+    kind.iter().for_each(|profile| proposal.add_facet(list(profile)));
+    if products.iter().flat_map(|product| offers(product)).any(|offer| offer.price.is_some()) {
+        proposal.add_facet(Facet::new(PRICE, Kind::Price(export.currency.map(String::from))));
     }
-    proposal.set_entry("levels", "Categories", ">");
-    proposal.set_entry("only", "Published", "1");
-    proposal.set("fields", vec!["SKU", "Regular price", "Sale price"]);
-    proposal.set("attributes.names", ATTRIBUTE_NAMES);
-    proposal.set("attributes.values", "Attribute * value(s)");
-    proposal.set("variants.parent", "Parent");
-    proposal.set("variants.keys", vec!["SKU", "ID"]);
+    availability.iter().chain(&brand).for_each(|profile| proposal.add_facet(list(profile)));
 
-    add_filled(survey, &["categories", "tags", "brands"], proposal);
-    let columns = survey.columns.values().filter(|column| wildcard(ATTRIBUTE_NAMES, &column.key).is_some());
-    let mut names: Vec<_> =
-        columns.flat_map(|column| column.sample.keys()).map(|name| (name_key(name), name)).collect();
-    names.sort();
-    names.dedup_by(|one, other| one.0 == other.0);
-    names.into_iter().for_each(|(_, name)| proposal.add_facet(name, true));
-}
+    let is_filter = |attribute: &Attribute| {
+        let Attribute { profile, .. } = attribute;
+        // A WooCommerce attribute is there to filter by. Those of others are often codes and measures.
+        let is_meant = shop == Shop::WooCommerce && products.len() <= FEW_PRODUCTS && profile.mean_length() <= LONGEST_MEAN;
+        is_meant || (attribute.products * 50 >= products.len() && filter_values(profile, ELEMENT_MARK, profile.filled).is_some())
+    };
+    attributes.sort_by_key(|_, attribute| Reverse(attribute.products));
+    let (options, others): (Vec<_>, Vec<_>) = attributes.values().filter(|it| it.fits).partition(|it| it.is_option);
+    let chosen = options.into_iter().chain(others.into_iter().filter(|it| is_filter(it)).take(MOST_DESCRIPTIVE));
+    chosen.map(|attribute| &attribute.profile).chain(&tags).for_each(|profile| proposal.add_facet(list(profile)));
 
-fn magento(survey: &Survey, proposal: &mut Proposal) {
-    proposal.set_entry("columns", "id", "sku");
-    proposal.set_entry("columns", "title", "name");
-    proposal.set_entry("levels", "categories", "/");
-    proposal.set_entry("only", "product_online", "1");
-    proposal.set("fields", vec!["price", "special_price"]);
-    proposal.set("attributes.packed", vec!["additional_attributes"]);
-    proposal.set("variants.children", "configurable_variations");
-    proposal.set("variants.parts", vec!["associated_skus", "bundle_values"]);
-    proposal.set("variants.view", "store_view_code");
-
-    add_filled(survey, &["categories"], proposal);
-    let mut attributes = IndexMap::<&str, Profile>::new();
-    let packed = ["additional attributes", "configurable variations"].into_iter().filter_map(|key| survey.column(key));
-    for (cell, &count) in packed.flat_map(|column| &column.sample) {
-        for (name, value) in unpack(cell).into_iter().flatten().filter(|(name, _)| !MAGENTO_INTERNALS.contains(name)) {
-            let attribute = attributes.entry(name).or_insert_with(|| Profile::new(name));
-            (0..count).for_each(|_| attribute.add(&value));
+    proposal.has_titles = true;
+    // The header is in the language of whoever exported it, which is likely, but not surely, that of the shop.
+    proposal.languages = export.language.into_iter().flat_map(|language| [language.into(), "en".into()]).collect();
+    proposal.set("shop", shop.name());
+    if shop == Shop::Magento {
+        // An export does not say which attributes the shop shows.
+        proposal.set("fields", Vec::<String>::new());
+    }
+    match import.shop_url.clone().or_else(|| wordpress_address(&products)) {
+        Some(url) => proposal.set("shop_url", url),
+        None if shop == Shop::Merchant => {}
+        None => {
+            let gain = if shop == Shop::Magento { "images and buy links" } else { "buy links" };
+            proposal.advice.push(format!("The file lacks the shop's address. For {gain}, set import.shop_url."));
         }
     }
-    attributes.sort_keys();
-    for attribute in
-        attributes.values().filter(|attribute| filter_values(attribute, ELEMENT_MARK, attribute.filled).is_some())
-    {
-        proposal.add_facet(&attribute.name, true);
-    }
 }
 
-fn add_filled(survey: &Survey, keys: &[&str], proposal: &mut Proposal) {
-    for column in keys.iter().filter_map(|key| survey.column(key)).filter(|column| column.filled > 0) {
-        proposal.add_facet(&column.name, true);
+fn offers(product: &Product) -> impl Iterator<Item = &Offer> {
+    std::iter::once(&product.own).chain(&product.variants)
+}
+
+/// By the key of their names.
+fn attributes(products: &[&Product]) -> IndexMap<String, Attribute> {
+    let mut all = IndexMap::<String, Attribute>::new();
+    for product in products {
+        let mut seen = HashSet::new();
+        for (position, offer) in offers(product).enumerate() {
+            for (key, (name, values)) in offer.attributes.0.iter().filter(|(_, (_, values))| !values.is_empty()) {
+                let new = || Attribute { profile: Profile::new(name), products: 0, is_option: false, fits: true };
+                let attribute = all.entry(key.clone()).or_insert_with(new);
+                // `Color` is a better label than `COLOR`.
+                if !attribute.profile.name.contains(char::is_lowercase) {
+                    attribute.profile.name.clone_from(name);
+                }
+                attribute.profile.add(&values.join(ELEMENT_MARK));
+                attribute.products += usize::from(seen.insert(key));
+                attribute.is_option |= position > 0;
+                attribute.fits &= are_values(values);
+            }
+        }
     }
+    all
+}
+
+/// WordPress serves images from the site's own address, unless they are handed to a content delivery network.
+fn wordpress_address(products: &[&Product]) -> Option<String> {
+    const DELIVERY: [&str; 9] = ["cdn", "static", "media.", "img", "images.", "assets", "wp.com", "amazonaws", "cloudfront"];
+    let images = products.iter().flat_map(|product| &product.images);
+    let starts: HashSet<_> = images.map(|url| url.split_once("/wp-content/uploads/").map(|(start, _)| start)).collect();
+    let [Some(start)] = Vec::from_iter(starts)[..] else { return None };
+    let is_site = url::Url::parse(start).is_ok_and(|url| url.scheme().starts_with("http"));
+    (is_site && !DELIVERY.iter().any(|word| start.contains(word))).then(|| start.to_owned())
 }

@@ -6,17 +6,20 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::profile::{ELEMENT_MARK, Profile};
-use crate::catalog::model::{Label, Removed};
+use crate::catalog::model::{Label, Landing, Removed};
 use crate::catalog::read::Input;
-use crate::catalog::read::input::{FileFormat, Layout};
+use crate::catalog::read::faults::take_all;
+use crate::catalog::read::input::{FileFormat, KNOWN_FORMATS};
 use crate::catalog::read::json::Objects;
-use crate::catalog::read::objects::{NESTED, cell};
+use crate::catalog::read::objects::{NESTED, SHOP_KEYS, cell, has_facets};
+use crate::catalog::read::shops::{self, Export};
 use crate::catalog::read::table::Table;
-use crate::config::Import;
+use crate::config::{Import, Shop};
 use crate::decode::language_key;
 
 /// More keys, facets or languages than this are not looked at.
 const MAX_NAMES: usize = 1000;
+const LONGEST_NAME: usize = 60;
 
 #[derive(Default)]
 pub struct Survey {
@@ -30,40 +33,71 @@ pub struct Survey {
     pub has_plain_titles: bool,
 }
 
-impl Survey {
+/// What a file turns out to be.
+pub enum Finding {
+    Shop(Shop, Export),
+    Other(Survey),
+}
+
+impl Finding {
     pub fn of(input: &Input, import: &Import) -> Result<Self> {
-        let mut survey = Self::default();
+        let mut survey = Survey::default();
         match input.format()? {
             FileFormat::Json => survey.read_objects(input)?,
-            FileFormat::Table(layout) => survey.read_table(input, layout, import)?,
+            FileFormat::Xml => {
+                let export = Export::of_feed(input, import)?;
+                if !export.products.is_empty() {
+                    return Ok(Self::Shop(Shop::Merchant, export));
+                }
+            }
+            FileFormat::Table(layout) => {
+                if let Some(table) = Table::open(input, layout, import, &shops::landmarks())? {
+                    match shops::recognise(&table.written_names) {
+                        Some(shop) => return Ok(Self::Shop(shop, Export::of_table(input, table, shop, import)?)),
+                        None => survey.read_table(input, table)?,
+                    }
+                }
+            }
         }
         ensure!(
             !survey.columns.is_empty() || !survey.facets.is_empty(),
             "{} is empty; name a file that has items, or leave out --from",
             input.name
         );
-        Ok(survey)
+        Ok(Self::Other(survey))
     }
+}
 
+impl Survey {
     pub fn column(&self, key: &str) -> Option<&Profile> {
         self.columns.values().find(|column| column.key == key)
     }
 
-    fn read_table(&mut self, input: &Input, layout: Layout, import: &Import) -> Result<()> {
-        let landmarks = ["id".into(), "sku".into()].into();
-        let Some(table) = Table::open(input, layout, import, &landmarks)? else {
-            return Ok(());
-        };
-        let mut columns: Vec<_> = table.names.iter().map(|name| Profile::new(name)).collect();
-        for row in table.rows {
+    fn read_table(&mut self, input: &Input, table: Table) -> Result<()> {
+        let names = table.names.clone();
+        let mut columns: Vec<_> = names.iter().map(|name| Profile::new(name)).collect();
+        // Any text at all can be cut into cells. A header of names is what makes it a table.
+        let is_name = |name: &String| name.chars().count() <= LONGEST_NAME && !name.starts_with(['<', '{', '-', '/', '*']);
+        let is_table = columns.iter().any(|column| column.suggests.is_some())
+            || (names.len() > 1 && names.iter().filter(|name| is_name(name)).count() * 2 > names.len());
+        ensure!(is_table, "{} is in no format that is known, or has no header; {KNOWN_FORMATS}", input.name);
+        ensure!(
+            !names.iter().any(|name| name == "_attribute_set"),
+            "{} is an export of Magento 1, which is not known; make a table with one row for each product",
+            input.name
+        );
+        take_all(table.rows(), |row| {
             self.rows += 1;
-            columns
-                .iter_mut()
-                .zip(row?.cells())
-                .filter(|(_, text)| !text.is_empty())
-                .for_each(|(column, text)| column.add(text));
-        }
-        self.columns = table.names.into_iter().zip(columns).collect();
+            for (index, (column, text)) in columns.iter_mut().zip(row.cells()).enumerate() {
+                if !text.is_empty() {
+                    column.add(text);
+                    column.currency = column.currency.or(row.currency(index));
+                }
+            }
+            row.numeric.iter().for_each(|(index, _)| columns[*index].has_typed_numbers = true);
+            Ok(())
+        })?;
+        self.columns = names.into_iter().zip(columns).collect();
         Ok(())
     }
 
@@ -72,7 +106,7 @@ impl Survey {
         let mut objects = Objects::open(input)?;
         while objects.advance()? {
             let object = objects.parse().with_context(|| objects.place().to_string())?;
-            if Removed::matches(&object) {
+            if Removed::matches(&object) || Landing::matches(&object) {
                 continue;
             }
             if Label::matches(&object) {
@@ -81,10 +115,13 @@ impl Survey {
                 continue;
             }
             self.rows += 1;
-            for (name, json) in object.get("facets").and_then(Value::as_object).into_iter().flatten() {
+            let variants = object.get("variants").and_then(Value::as_array).into_iter().flatten();
+            let facets = object.get("facets").into_iter().chain(variants.filter_map(|variant| variant.get("facets")));
+            for (name, json) in facets.filter_map(Value::as_object).flatten() {
                 add(&mut self.facets, &fold(name.trim()), json);
             }
-            for (key, json) in object.iter().filter(|(key, _)| !NESTED.contains(&key.as_str())) {
+            let is_column = |key: &str| !(NESTED.contains(&key) || (SHOP_KEYS.contains(&key) && has_facets(&object)));
+            for (key, json) in object.iter().filter(|(key, _)| is_column(key)) {
                 let field =
                     add(&mut self.columns, key, json).and_then(|column| column.suggests).map(|(field, _)| field);
                 self.has_plain_titles |= field == Some("title") && json.is_string();
@@ -112,6 +149,7 @@ fn add<'a>(profiles: &'a mut IndexMap<String, Profile>, name: &str, json: &Value
     let profile = profiles.get_mut(name)?;
     let elements = json.as_array().map_or(std::slice::from_ref(json), Vec::as_slice);
     profile.is_nested |= elements.iter().any(|element| element.is_object() || element.is_array());
+    profile.has_typed_numbers |= elements.iter().any(Value::is_number);
     let field = profile.suggests.map_or("", |(field, _)| field);
     profile.fits &= match json {
         Value::Object(_) => Import::TRANSLATED.contains(&field),

@@ -6,10 +6,11 @@ use super::listings::{FEW_ITEMS, Listings};
 use super::report::Examples;
 use super::staged::{Staged, StagedItem};
 use super::update::Update;
+use super::variants::{SkuRows, reconcile};
 use super::{ImportOptions, Report, counted_twice};
 use crate::catalog::changes::edit::{Edit, NextItem, Prior, check_size, edits_of};
-use crate::catalog::model::{Counts, Edits, Item, Object, Removal};
-use crate::catalog::read::Columns;
+use crate::catalog::model::{Counts, Edits, Item, Object, Removal, to_object};
+use crate::catalog::read::{Columns, Subject};
 use crate::catalog::store::{ItemRow, RemovedRow};
 use crate::catalog::{Change, ChangeError};
 use crate::decode::{Invalid, from_json};
@@ -27,6 +28,7 @@ pub(super) struct ImportRun<'a> {
     pub edit: &'a mut Edit,
     pub staged: Staged,
     pub report: Report,
+    pub sku_rows: SkuRows,
     listings: Listings,
     raises_counts: bool,
     /// By [`StagedItem::columns`]: whether any row with those columns is of an item that exists.
@@ -41,13 +43,14 @@ impl Change for ImportChange {
     async fn stage(self, edit: &mut Edit) -> Result<Report, ChangeError> {
         let Self { staged, options, unflushed } = self;
         let updates_items = vec![false; staged.columns.len()];
-        let (report, listings, untitled) = Default::default();
-        let mut run = ImportRun { edit, staged, report, listings, raises_counts: false, updates_items, untitled };
+        let (report, sku_rows, listings, untitled) = Default::default();
+        let mut run = ImportRun { edit, staged, report, sku_rows, listings, raises_counts: false, updates_items, untitled };
         let may_remove = options.replace || !run.staged.unlisted.is_empty();
         let before = if may_remove { run.edit.writer.count_items().await? } else { 0 };
 
         run.load_labels()?;
         run.load_items().await?;
+        run.load_sku_rows().await?;
         run.load_landings()?;
         run.check_columns()?;
         if options.replace {
@@ -95,7 +98,7 @@ impl ImportRun<'_> {
         for (facet, place) in &self.staged.facets {
             self.edit.check_facet(facet, "facets").map_err(|invalid| refused(place, invalid))?;
         }
-        let (mut batches, conditions) = (self.staged.take_items()?, self.edit.config.import.only.len());
+        let (mut batches, conditions) = (self.staged.take_items()?, self.edit.config.import.conditions());
         while let Some(mut batch) = batches.next()? {
             batch.retain(|item| item.removal().is_none() || !self.staged.ids.contains_key(item.id.as_str()));
             let priors = self.edit.priors(&Vec::from_iter(batch.iter().map(|item| item.id.as_str()))).await?;
@@ -115,6 +118,20 @@ impl ImportRun<'_> {
                 let columns = item.columns.map(|number| &self.staged.columns[number].0);
                 let says_listed = columns.is_none_or(|columns| columns.conditions.len() == conditions);
                 let (lacks_title, is_view) = columns.map_or((false, false), |all| (all.lacks_title, all.is_view));
+                let subject = columns.map_or(Subject::Item, |columns| columns.subject);
+                // In a shop, an item can also be a variant or a part of another.
+                let may_be_sku = !matches!(prior, Prior::Stored(_)) || self.edit.config.import.shop.is_some();
+                let is_sku = subject != Subject::Item && may_be_sku && self.keep_for_sku(&item).await?;
+                if let Some(number) = item.columns {
+                    self.updates_items[number] |= is_sku;
+                }
+                if is_sku && (subject == Subject::Sku || !matches!(prior, Prior::Stored(_))) {
+                    continue;
+                }
+                if subject == Subject::Sku {
+                    self.untitled.add(|| item.id);
+                    continue;
+                }
                 if says_listed {
                     self.staged.unlisted.remove(&item.id);
                 } else if self.staged.unlisted.contains(&item.id) {
@@ -152,7 +169,7 @@ impl ImportRun<'_> {
         Ok(())
     }
 
-    fn next_item(&mut self, item: StagedItem, prior: &Prior) -> Result<NextItem, ChangeError> {
+    pub(super) fn next_item(&mut self, item: StagedItem, prior: &Prior) -> Result<NextItem, ChangeError> {
         let counts = item.counts.at_least(prior.counts());
         self.edit.check_values(&item.facets).map_err(|invalid| refused(&self.staged.ids[item.id.as_str()], invalid))?;
         let StagedItem { id, record, facets, edits, .. } = match prior {
@@ -172,8 +189,17 @@ impl ImportRun<'_> {
     }
 
     fn updated(&mut self, mut item: StagedItem, prior: &Prior) -> Result<StagedItem, ChangeError> {
-        let incoming: Object = serde_json::from_str(&item.record).map_err(anyhow::Error::from)?;
+        let mut incoming: Object = serde_json::from_str(&item.record).map_err(anyhow::Error::from)?;
         let columns: Option<&Columns> = item.columns.map(|number| &self.staged.columns[number].0);
+        let (stored, edits) = prior.parse()?;
+        if let Some(columns) = columns.filter(|columns| columns.has_regular_price || stored.contains_key("variants")) {
+            let fit = || {
+                let mut row: Item = from_json(incoming.clone().into())?;
+                reconcile(&mut row, from_json(stored.clone().into())?, columns, &self.edit.config).map(|()| row)
+            };
+            let mut row = fit().map_err(|invalid| refused(&self.staged.ids[item.id.as_str()], invalid))?;
+            (incoming, item.record, item.facets) = (to_object(&row), row.to_record(), row.take_all_facets());
+        }
         let update = Update {
             incoming: &incoming,
             neutral: &item.neutral,
@@ -181,7 +207,6 @@ impl ImportRun<'_> {
             covers: |key: &str| columns.map_or(!Item::MERCHANDISING.contains(&key), |columns| columns.covers(key)),
             fallback: &self.edit.fallback,
         };
-        let (stored, edits) = prior.parse()?;
         let (after, edits) = update.apply(&item.id, &stored, edits, &mut self.report);
         item.edits = edits.to_column();
         let mut check = || -> Result<(), Invalid> {
@@ -195,7 +220,7 @@ impl ImportRun<'_> {
         Ok(item)
     }
 
-    fn note(&mut self, prior: &Prior, next: &NextItem) {
+    pub(super) fn note(&mut self, prior: &Prior, next: &NextItem) {
         let report = &mut self.report;
         self.listings.note_after(&next.record, &next.values);
         let rises = next.counts.exceeds(prior.counts());
@@ -233,7 +258,12 @@ impl ImportRun<'_> {
             self.report.notes.push(format!("{}: has no column for {names}, which stay as they are.", place.file));
         }
         if self.untitled.count > 0 {
-            self.report.notes.push(format!("Not added, for want of a title column: {}", self.untitled));
+            let is_shop = self.edit.config.import.shop.is_some();
+            let cause = if is_shop { "since no product or variant has that id or SKU" } else { "for want of a title column" };
+            self.report.notes.push(format!("Not added, {cause}: {}", self.untitled));
+        }
+        if self.edit.config.import.shop.is_some() && !self.staged.unlisted.is_empty() {
+            self.report.notes.push(format!("Left out as drafts or hidden: {}", self.staged.unlisted.len()));
         }
         let unfilled = self.edit.config.facets.iter().filter(|facet| !self.staged.facets.contains_key(&facet.name));
         let unfilled = Vec::from_iter(unfilled.map(|facet| facet.name.as_str())).join(", ");

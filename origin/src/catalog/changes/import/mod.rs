@@ -7,6 +7,7 @@ mod report;
 mod restore;
 mod staged;
 mod update;
+mod variants;
 
 use load::ImportChange;
 pub use report::Report;

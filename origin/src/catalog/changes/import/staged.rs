@@ -11,6 +11,7 @@ use tempfile::SpooledTempFile;
 
 use crate::catalog::changes::edit::check_size;
 use crate::catalog::model::{Counts, Facets, Item, Label, Landing, MAX_COUNT, Moment, Record, Removal};
+use crate::catalog::read::faults::take_all;
 use crate::catalog::read::{self, Columns, Input, Located, Place};
 use crate::config::Config;
 
@@ -39,7 +40,7 @@ pub struct Staged {
 }
 
 /// An item in the form in which it is stored, so that a new or an unchanged one need not be parsed again.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct StagedItem {
     pub id: String,
     pub record: String,
@@ -56,6 +57,12 @@ pub(super) struct StagedItem {
 }
 
 impl StagedItem {
+    /// A table's row with no counts.
+    pub fn new(id: String, record: String, facets: Facets, columns: usize) -> Self {
+        let (counts, edits, neutral) = Default::default();
+        Self { id, record, facets, counts, edits, neutral, columns: Some(columns), removal: None }
+    }
+
     pub fn removal(&self) -> Option<Removal> {
         self.removal.map(|(at, unlisted)| Removal { at: Moment::from_seconds(at), unlisted })
     }
@@ -100,24 +107,23 @@ impl Staged {
             column_numbers: HashMap::new(),
             last_columns: None,
         };
-        for located in records {
-            let located = located?;
-            let place = located.place.clone();
-            staged.add(located).with_context(|| place.to_string())?;
-        }
+        take_all(records, |located| {
+            let (place, row, columns) = (located.place.clone(), located.row, located.columns.clone());
+            staged.add(located).map_err(|error| place.blame_key(row, columns.as_deref(), error))
+        })?;
         staged.items.flush().context(NO_ROOM)?;
         Ok(staged)
     }
 
     fn add(&mut self, located: Located) -> Result<()> {
-        let Located { record, place, columns, is_unlisted } = located;
+        let Located { record, place, row, columns, is_unlisted } = located;
         match record {
             Record::Label(label) => {
                 let label = label.validated()?;
                 // An export lists former slugs among the aliases, and always gives the slug.
                 let aliases = label.aliases.as_ref().map_or(0, Vec::len);
                 ensure!(aliases <= Label::MAX_ALIASES || label.slug.is_some(), Label::too_many_aliases());
-                self.labels.push(Located { record: Record::Label(label.into()), place, columns, is_unlisted });
+                self.labels.push(Located { record: Record::Label(label.into()), place, row, columns, is_unlisted });
             }
             Record::Landing(landing) => self.landings.push((landing.validated()?, place)),
             Record::Item(item) if is_unlisted => drop(self.unlisted.insert(item.id)),

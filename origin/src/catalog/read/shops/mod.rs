@@ -1,0 +1,100 @@
+//! The product exports of shop platforms. A module imports only those declared above it.
+//!
+//! A product's rows may stand anywhere, so the whole file is held in memory.
+
+mod markup;
+pub mod product;
+
+mod header;
+mod sheet;
+
+mod offer;
+
+mod feed;
+mod magento;
+mod merchant;
+mod shopify;
+mod woocommerce;
+
+mod items;
+mod price_list;
+
+use anyhow::{Result, ensure};
+use header::{Header, Key};
+pub use markup::has_tags;
+use product::Product;
+use sheet::Sheet;
+
+use super::entry::Entries;
+use super::faults::collect_all;
+use super::input::Input;
+use super::row::Landmarks;
+use super::table::Table;
+use super::{columns, unit};
+use crate::config::{Config, Import, Shop};
+
+/// What `init` needs to know of an export.
+pub struct Export {
+    pub products: Vec<Product>,
+    pub currency: Option<&'static str>,
+    /// That of the header, unless it is English or not known.
+    pub language: Option<&'static str>,
+}
+
+pub fn landmarks() -> Landmarks {
+    ["id", "sku", "handle", "url handle", "g:id"].map(String::from).into()
+}
+
+/// The platform whose full export has this header.
+pub fn recognise(names: &[String]) -> Option<Shop> {
+    let all = [Shop::Shopify, Shop::Magento, Shop::WooCommerce, Shop::Merchant];
+    all.into_iter().find(|&shop| Header::new(shop, names).is_export())
+}
+
+impl Export {
+    pub fn of_table(input: &Input, table: Table, shop: Shop, import: &Import) -> Result<Self> {
+        Self::of(&Sheet::of_table(input, table, shop, import, None)?)
+    }
+
+    pub fn of_feed(input: &Input, import: &Import) -> Result<Self> {
+        Self::of(&feed::sheet(input, import, None)?)
+    }
+
+    fn of(sheet: &Sheet) -> Result<Self> {
+        let products = collect_all(products(sheet).into_iter())?;
+        let currency = sheet.notation.borrow().unit().and_then(unit::currency);
+        Ok(Self { products, currency, language: sheet.header.language })
+    }
+}
+
+pub(super) fn table_entries(input: &Input, table: Table, shop: Shop, config: &Config) -> Result<Entries> {
+    let header = Header::new(shop, &table.written_names);
+    if header.position(Key::Id).or(header.position(Key::Sku)).is_none() && !header.is_export() {
+        return columns::entries(input, table, config);
+    }
+    let sheet = Sheet::of_table(input, table, shop, &config.import, currency(config))?;
+    if header.is_export() { Ok(items::entries(&sheet, products(&sheet), config)) } else { price_list::entries(sheet, config) }
+}
+
+pub(super) fn feed_entries(input: &Input, config: &Config) -> Result<Entries> {
+    let sheet = feed::sheet(input, &config.import, currency(config))?;
+    ensure!(
+        config.import.shop == Some(Shop::Merchant),
+        "{} is a Merchant feed; set `import.shop` to \"merchant\", or see what `facetgate init --from` proposes",
+        input.name
+    );
+    Ok(items::entries(&sheet, products(&sheet), config))
+}
+
+fn currency(config: &Config) -> Option<String> {
+    config.facets[config.price_facet()?].currency.clone()
+}
+
+fn products(sheet: &Sheet) -> Vec<Result<Product>> {
+    match sheet.header.shop {
+        Shop::Shopify => shopify::products(sheet),
+        Shop::WooCommerce => woocommerce::products(sheet),
+        Shop::Magento => magento::products(sheet),
+        Shop::Merchant => merchant::products(sheet),
+    }
+}
