@@ -85,13 +85,29 @@ fn a_pipe_is_read_like_a_file_even_when_its_last_date_settles_the_first() {
     assert_eq!(items(&site)[0]["published"], "2026-04-03");
 }
 
-/// The items that the manual's recipe makes of `file`, which `init --from` must make too.
+#[test]
+fn a_table_with_no_unique_column_gets_ids_that_the_next_import_finds_again() {
+    let file = "title,artist,room\nStudy,Ames,1\nStudy,Bell,1\nStudy,Bell,2\nHarbour,Ames,2\nHarbour,Cole,1\n";
+    let site = proposed_from(file);
+    let ids = Vec::from_iter(items(&site).into_iter().map(|item| item["id"].clone()));
+    assert_eq!(ids, ["study-ames", "study-bell", "study-bell--2", "harbour-ames", "harbour-cole"]);
+    assert!(site.import_file(file, &["--replace"]).ok().contains("5 unchanged"));
+}
+
+#[test]
+fn one_run_names_the_first_ten_faults() {
+    let site = proposed_from(PRODUCTS);
+    let file = "SKU,Name,Price,image\n1,Mug,soon,\n2,Jug,5,\n3,#REF!,5,\n4,Pot,5,ftp://example.com/pot\n5,Cup\n";
+    site.import_file(file, &[]).fails_with(&["4 faults", "cell C2", "cell B4", "cell D5", "line 6"]);
+    site.import_file(&format!("SKU,Price\n{}", "1,soon\n".repeat(50)), &[]).fails_with(&["first 10 faults", "B11"]);
+}
+
+/// The items that the manual's recipe for a guard makes of `file`.
 fn by_recipe(shop: &str, file: &str) -> Value {
-    let (_, section) = include_str!("../../docs/data.md").split_once(&format!("### {shop}")).unwrap();
+    let (_, section) = include_str!("../../docs/shops.md").split_once(&format!("### A guard for {shop}")).unwrap();
     let site = Site::new(section.split("```").nth(1).unwrap().strip_prefix("toml").unwrap());
     site.write("products.csv", file);
     site.run(&["import", "products.csv"]).ok();
-    assert_eq!(items(&proposed_from(file)), items(&site));
     items(&site).into()
 }
 

@@ -30,6 +30,7 @@ mod monitoring;
 mod proxy;
 mod search;
 mod shopfront;
+mod shops;
 mod small;
 mod storefront;
 mod themes;

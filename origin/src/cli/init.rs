@@ -60,8 +60,13 @@ pub async fn run(config: &Path, options: &Options) -> Result<()> {
     };
 
     let mut variables = Config::variables();
-    for (key, flag) in [("ENCODING", &options.encoding), ("DATE_ORDER", &options.date_order), ("SHEET", &options.sheet), ("DECIMAL_MARK", &options.decimal_mark), ("SHOP_URL", &options.shop_url)]
-    {
+    for (key, flag) in [
+        ("ENCODING", &options.encoding),
+        ("DATE_ORDER", &options.date_order),
+        ("SHEET", &options.sheet),
+        ("DECIMAL_MARK", &options.decimal_mark),
+        ("SHOP_URL", &options.shop_url),
+    ] {
         variables.extend(flag.clone().map(|value| (format!("FACETGATE_IMPORT__{key}"), value)));
     }
     let settings = Config::parse(&Proposal::default().to_string(), config, variables.clone())?;
@@ -69,7 +74,9 @@ pub async fn run(config: &Path, options: &Options) -> Result<()> {
     let mut proposal = propose(&input, &settings.import).map_err(|error| {
         // There is no file yet in which to change the setting that a message names.
         let message = format!("{error:#}");
-        let flag = ["encoding", "sheet", "decimal_mark", "date_order"].into_iter().find(|key| message.contains(&format!("`import.{key}`")));
+        let flag = ["encoding", "sheet", "decimal_mark", "date_order"]
+            .into_iter()
+            .find(|key| message.contains(&format!("`import.{key}`")));
         let flag = flag.map(|key| key.replace('_', "-"));
         anyhow!("{message}{}", flag.map(|flag| format!(" (for init, use --{flag})")).unwrap_or_default())
     })?;
@@ -133,7 +140,8 @@ fn rehearse(input: &Input, config: &Config) -> Result<usize> {
     let mut ids = HashSet::new();
     take_all(read::records(input, config)?, |located| {
         if let (Record::Item(item), false) = (located.record, located.is_unlisted) {
-            let blame = |invalid: Invalid| located.place.blame_key(located.row, located.columns.as_deref(), invalid.into());
+            let blame =
+                |invalid: Invalid| located.place.blame_key(located.row, located.columns.as_deref(), invalid.into());
             let Item { id, facets, .. } = item.validated().map_err(blame)?;
             if let Some(name) = facets.keys().find(|name| config.facets.iter().all(|facet| facet.name != **name)) {
                 bail!("{}: `{name}` cannot be a facet of this site; rename it in the file", located.place);

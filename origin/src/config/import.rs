@@ -154,7 +154,7 @@ impl Import {
     pub const FIELDS: [&str; 11] =
         ["id", "title", "description", "keywords", "image", "link", "published", "boost", "views", "uses", "withdrawn"];
     /// Further fields, which need an entry in `columns`. Otherwise a column of that name goes to `fields`.
-    pub const OPTIONAL_FIELDS: [&str; 2] = ["images", "former_price"];
+    pub const OPTIONAL_FIELDS: [&str; 3] = ["images", "former_price", "sale_price"];
     /// Those that can have a column for each language.
     pub const TRANSLATED: [&str; 3] = ["title", "description", "keywords"];
 

@@ -48,7 +48,8 @@ pub fn read_rows(input: &Input, mut read: RowReader, rows: Rows) -> Entries {
     let input = input.clone();
     Box::new(rows.map(move |row| {
         let row = row?;
-        let entry = read(&row).map_err(|(column, error)| input.place(row.line).blame(Some(row.number), column, error))?;
+        let entry =
+            read(&row).map_err(|(column, error)| input.place(row.line).blame(Some(row.number), column, error))?;
         Ok(Entry { row: Some(row.number), ..entry })
     }))
 }
@@ -80,6 +81,11 @@ pub fn items(
     if (variants.parent.is_some() && !has(Role::Parent)) || (variants.children.is_some() && !has(Role::Children)) {
         covered.has_attributes = false;
     }
+    let has_prices = mapping.price_facet.clone().is_some_and(|facet| has(Role::Range(facet)));
+    ensure!(
+        has_prices || !has(Role::Own("sale_price", None)),
+        "there are sale prices, but no column fills a range facet of prices; add the regular ones"
+    );
     if !covered.covers_title() {
         covered.subject = Subject::ItemOrSku;
     }
@@ -89,7 +95,8 @@ pub fn items(
         let mut builder = ItemBuilder::default();
         for (index, (column, text)) in columns.iter().zip(row.cells()).enumerate() {
             for role in column.roles.iter().filter(|_| !text.is_empty()) {
-                let text = if role.reads_numbers() && text.contains('.') { row.number_cell(index) } else { text.into() };
+                let text =
+                    if role.reads_numbers() && text.contains('.') { row.number_cell(index) } else { text.into() };
                 check_computed(&text)
                     .map_err(|problem| Invalid::new(&column.name, problem))
                     .and_then(|()| builder.put_as(&mut mapping, column, role, &text, true))
@@ -151,7 +158,9 @@ fn labels(keys: Vec<String>, config: &Config) -> Result<RowReader> {
         columns.push(match split_language(&key) {
             Some(("label", tag)) => ("label".into(), Some(tag)),
             _ if ["facet", "value", "slug", "label", "aliases", "swatch"].contains(&&*key) => (key, None),
-            _ => bail!("a table of labels has no column `{key}`; use facet, value, slug, label, label.de, aliases and swatch"),
+            _ => bail!(
+                "a table of labels has no column `{key}`; use facet, value, slug, label, label.de, aliases and swatch"
+            ),
         });
     }
     let (separator, fallback) =

@@ -21,8 +21,8 @@ pub fn rows(input: &Input, import: &Import, landmarks: &Landmarks) -> Result<Row
         let input = input.clone();
         Ok(Box::new(until_error(std::iter::from_fn(move || {
             let row = reader.next_row();
-            let number = reader.start - reader.inner_lines;
-            row.map_err(|error| input.place(reader.start).blame(Some(number), None, error)).transpose()
+            let number = reader.start.checked_sub(reader.inner_lines);
+            row.map_err(|error| input.place(reader.start).blame(number, None, error)).transpose()
         }))))
     };
     if let Some(delimiter) = import.delimiter {
@@ -62,7 +62,17 @@ impl DelimitedReader {
     fn new(text: LineCounter, delimiter: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(delimiter).build();
         let scratch = vec![0; 4096].into();
-        Self { text, parser, delimiter, start: 1, length: 0, inner_lines: 0, cell: Vec::new(), raw: Vec::new(), scratch }
+        Self {
+            text,
+            parser,
+            delimiter,
+            start: 1,
+            length: 0,
+            inner_lines: 0,
+            cell: Vec::new(),
+            raw: Vec::new(),
+            scratch,
+        }
     }
 
     fn next_row(&mut self) -> Result<Option<Row>> {

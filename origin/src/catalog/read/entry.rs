@@ -33,6 +33,8 @@ pub struct Entry {
     pub columns: Option<Arc<Columns>>,
     /// Becomes `published` once the file's order of day and month is known.
     pub date: Option<DateReadings>,
+    /// Whether the price is a sale price, and the former price the regular one. That holds only if it is lower.
+    pub has_sale_price: bool,
     /// What `import.only` says of it, if anything.
     pub listed: Option<bool>,
     pub relations: Relations,
@@ -53,7 +55,16 @@ pub struct Relations {
 
 impl Entry {
     pub fn new(line: u64, record: Record) -> Self {
-        Self { line, row: None, record, columns: None, date: None, listed: None, relations: Relations::default() }
+        Self {
+            line,
+            row: None,
+            record,
+            columns: None,
+            date: None,
+            has_sale_price: false,
+            listed: None,
+            relations: Relations::default(),
+        }
     }
 
     pub fn author(&self) -> Author {
@@ -70,6 +81,7 @@ pub struct ItemBuilder {
     titles: ByLanguage<String>,
     descriptions: ByLanguage<String>,
     keywords: ByLanguage<String>,
+    sale_price: Option<String>,
     id_parts: BTreeMap<usize, String>,
     /// The cells of paired columns, each with what pairs it.
     attribute_names: BTreeMap<String, String>,
@@ -157,6 +169,7 @@ impl ItemBuilder {
             "image" => drop(item.image.get_or_insert_with(|| text.to_owned())),
             "link" => drop(item.link.get_or_insert_with(|| text.to_owned())),
             "former_price" => item.former_price = Some(text.to_owned()),
+            "sale_price" => self.sale_price = Some(text.to_owned()),
             "published" => self.date = Some(DateReadings::parse(text)?),
             "boost" => item.boost = Some(whole_number(text)?),
             "views" => item.views = Some(whole_number(text)?),
@@ -196,6 +209,10 @@ impl ItemBuilder {
         Invalid::unless(!item.id.is_empty() || relations.parent.is_some(), &mapping.id_key, || {
             "the id is empty; give the row one, or delete it if it holds totals, units or a note".into()
         })?;
+        let has_sale_price = self.sale_price.is_some();
+        if let Some((facet, sale)) = mapping.price_facet.clone().zip(self.sale_price) {
+            item.former_price = item.facets.insert(facet, vec![sale]).and_then(|mut regular| regular.pop());
+        }
         let fallback = mapping.languages.first().map_or("en", String::as_str);
         item.title = text(self.titles, fallback);
         item.description = text(self.descriptions, fallback);
@@ -205,7 +222,7 @@ impl ItemBuilder {
         // One column may fill both the image and the further ones.
         item.images.retain(|url| Some(url) != item.image.as_ref());
         item.keywords = keywords(self.keywords, fallback);
-        Ok(Entry { date, listed, relations, ..Entry::new(line, Record::Item(item)) })
+        Ok(Entry { date, has_sale_price, listed, relations, ..Entry::new(line, Record::Item(item)) })
     }
 }
 

@@ -58,12 +58,13 @@ impl Role {
     }
 
     pub fn reads_numbers(&self) -> bool {
-        matches!(self, Self::Range(_) | Self::Own("former_price", _))
+        matches!(self, Self::Range(_) | Self::Own("former_price" | "sale_price", _))
     }
 
     /// The key by which a message about a record names what this fills.
     pub fn key(&self) -> Option<String> {
         match self {
+            Self::Own("sale_price", _) => None,
             Self::Own(own, _) => Some(own.to_string()),
             _ => self.facet().map(|facet| format!("facets.{facet}")),
         }
@@ -87,6 +88,7 @@ pub struct Mapping {
     /// How often each id that `import.id_from` makes has come up.
     pub made_ids: HashMap<String, usize>,
     pub languages: Vec<String>,
+    pub price_facet: Option<String>,
     /// The key of the id's column.
     pub id_key: String,
     roles: HashMap<String, Vec<Role>>,
@@ -146,6 +148,7 @@ impl Mapping {
             Role::Own(own, language) if Import::TRANSLATED.contains(own) => {
                 columns.add(&format!("{own}.{}", language_key(language.as_ref().unwrap_or(&self.languages[0]))));
             }
+            Role::Own("sale_price", _) => columns.add("former_price"),
             Role::Own(own, _) => columns.add(own),
             Role::Facet(facet) | Role::Range(facet) => columns.add(&format!("facets.{facet}")),
             Role::Field(name) => columns.add(&format!("fields.{name}")),
@@ -193,7 +196,16 @@ impl Mapping {
             }
         }
         let id_key = name_key(choose(import.columns.get("id").map_or("id", String::as_str), "id"));
-        Self { import, made_ids: HashMap::new(), languages: config.site.languages.clone(), id_key, roles, columns: HashMap::new() }
+        let price_facet = config.price_facet().map(|id| config.facets[id].name.clone());
+        Self {
+            import,
+            price_facet,
+            made_ids: HashMap::new(),
+            languages: config.site.languages.clone(),
+            id_key,
+            roles,
+            columns: HashMap::new(),
+        }
     }
 
     pub fn column(&mut self, name: &str) -> Rc<MappedColumn> {

@@ -221,7 +221,10 @@ impl ObjectReader {
                     self.put(builder, column, &Role::Own(own, Some(tag.clone())), json, may_split)?;
                 }
             }
-            (Role::Facet(_) | Role::Range(_) | Role::Own("keywords" | "image" | "images" | "link", _), Value::Array(entries)) => {
+            (
+                Role::Facet(_) | Role::Range(_) | Role::Own("keywords" | "image" | "images" | "link", _),
+                Value::Array(entries),
+            ) => {
                 entries.iter().try_for_each(|json| self.put(builder, column, role, json, false))?;
             }
             (_, Value::Array(_) | Value::Object(_)) => {

@@ -1,6 +1,7 @@
 //! Bringing the numbers and dates of range facets to the spelling that records have.
 
 use anyhow::Result;
+use facetgate_shared::number::Number;
 use facetgate_shared::rules::FacetKind;
 use facetgate_shared::slug::fold;
 
@@ -60,6 +61,14 @@ impl Ranges {
                 *text = self.facets[index].1.read(text, author).map_err(|problem| Invalid::new(key(), problem))?;
             }
         }
+        if let Some(prices) =
+            self.price.as_ref().filter(|_| entry.has_sale_price).and_then(|name| item.facets.get_mut(name))
+        {
+            let sale = prices.first().and_then(|price| Number::parse(price)).filter(|sale| *sale > Number::default());
+            let is_no_higher =
+                |regular: &mut String| sale.is_none_or(|sale| Number::parse(regular).is_some_and(|it| it <= sale));
+            item.former_price.take_if(is_no_higher).into_iter().for_each(|regular| *prices = vec![regular]);
+        }
         Ok(())
     }
 
@@ -74,7 +83,8 @@ impl Ranges {
             let author = entry.author();
             let Record::Item(item) = &mut entry.record else { continue };
             for (name, convention) in &mut self.facets {
-                texts(item, name, self.price.as_ref() == Some(name)).for_each(|(_, text)| convention.learn(text, author));
+                texts(item, name, self.price.as_ref() == Some(name))
+                    .for_each(|(_, text)| convention.learn(text, author));
             }
         }
     }
@@ -102,7 +112,9 @@ impl Convention {
 
     fn learn(&mut self, text: &str, author: Author) {
         match self {
-            Self::Numbers(notation) => NumberReadings::parse(text.trim()).iter().for_each(|it| notation.learn_mark(it, author)),
+            Self::Numbers(notation) => {
+                NumberReadings::parse(text.trim()).iter().for_each(|it| notation.learn_mark(it, author))
+            }
             Self::Dates(calendar) => DateReadings::parse(text).iter().for_each(|date| calendar.learn(date)),
         }
     }

@@ -108,7 +108,8 @@ fn read_sheet(workbook: &mut Workbook, sheet: &str, mut take: impl FnMut(Row, u6
     let mut cells = workbook.worksheet_cells_reader(sheet).context(DAMAGED)?;
     let last_line = u64::from(cells.dimensions().end.0) + 1;
     let codes = cells.styles().iter().map(|style| style.number_format.as_ref());
-    let formats: Vec<_> = codes.map(|format| NumberFormat::of(format.map_or("", |format| &format.format_code))).collect();
+    let formats: Vec<_> =
+        codes.map(|format| NumberFormat::of(format.map_or("", |format| &format.format_code))).collect();
     let mut row = Row::default();
     while let Some((cell, style)) = cells.next_cell_with_style_id().context(DAMAGED)? {
         if *cell.get_value() == DataRef::Empty {

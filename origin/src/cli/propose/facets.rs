@@ -38,9 +38,9 @@ pub fn choose(survey: &Survey, others: &[&Profile], proposal: &mut Proposal) {
     }
     let mut others = Vec::from(others);
     let price = kinds::price(&others).filter(|_| own_price.is_none() && !survey.facets.contains_key("price"));
-    if let Some(former) = kinds::former_price(&others).filter(|_| price.is_some()) {
-        proposal.set_entry("columns", "former_price", &former.name);
-        others.retain(|column| column.name != former.name);
+    if let Some((field, second)) = price.and_then(|price| kinds::second_price(&others, price)) {
+        proposal.set_entry("columns", field, &second.name);
+        others.retain(|column| column.name != second.name);
     }
     let mut ranges = HashMap::new();
     for column in others.iter().filter(|column| !survey.facets.contains_key(&column.key)) {
@@ -116,7 +116,8 @@ fn is_list(column: &Profile, mark: &str) -> bool {
     let later: Vec<_> = cells().flat_map(|cell| split(cell, mark).skip(1)).collect();
     let first: HashSet<_> = cells().filter_map(|cell| split(cell, mark).next()).collect();
     let recurring = later.iter().filter(|value| first.contains(*value)).count();
-    let leading = Vec::from_iter(cells().filter(|cell| cell.contains(mark)).filter_map(|cell| split(cell, mark).next()));
+    let leading =
+        Vec::from_iter(cells().filter(|cell| cell.contains(mark)).filter_map(|cell| split(cell, mark).next()));
     let alone = leading.iter().filter(|value| column.sample.contains_key(&***value)).count();
     let is_short = later.iter().map(|value| value.chars().count()).sum::<usize>() <= later.len() * LONGEST_MEAN;
     let is_usual = column.has_word(USUAL);

@@ -94,7 +94,8 @@ pub fn assign<'a>(survey: &'a Survey, file: &str, proposal: &mut Proposal) -> Re
 
 fn is_gallery(column: &Profile) -> bool {
     let is_url = |cell: &String| ["http://", "https://", "/"].iter().any(|start| cell.starts_with(start));
-    let is_named = ["images", "image urls", "photos", "pictures", "gallery", "additional images"].contains(&&*column.key);
+    let is_named =
+        ["images", "image urls", "photos", "pictures", "gallery", "additional images"].contains(&&*column.key);
     is_named && !column.is_nested && column.filled > 0 && column.sample.keys().all(is_url)
 }
 
@@ -136,8 +137,11 @@ fn named<'a>(columns: &[&'a Profile], field: &str) -> Option<&'a Profile> {
 fn id(survey: &Survey) -> Option<&Profile> {
     let unique = || survey.columns.values().filter(|column| column.identifies(survey.rows));
     let plausible = || {
-        unique()
-            .filter(|column| !column.has_word(MEASURES) && !column.has_word(PRICES) && column.suggests.is_none_or(|(field, _)| field == "title"))
+        unique().filter(|column| {
+            !column.has_word(MEASURES)
+                && !column.has_word(PRICES)
+                && column.suggests.is_none_or(|(field, _)| field == "title")
+        })
     };
     named(&unique().collect::<Vec<_>>(), "id")
         // Its repeats are a fault to report, not a reason to take another column.

@@ -37,7 +37,10 @@ pub struct Facet {
 
 #[derive(PartialEq)]
 pub enum Kind {
-    List { is_natural: bool, a_to_z: bool },
+    List {
+        is_natural: bool,
+        a_to_z: bool,
+    },
     Tree,
     /// With its currency.
     Price(Option<String>),
@@ -116,7 +119,8 @@ impl Proposal {
     pub fn sorts(&self) -> Vec<(&str, &str, bool)> {
         let first = |is_wanted: fn(&Kind) -> bool| self.facets.iter().find(|facet| is_wanted(&facet.kind));
         let by_price = first(|kind| matches!(kind, Kind::Price(_))).map(|facet| ("cheapest", "most-expensive", facet));
-        let by_time = first(|kind| matches!(kind, Kind::Years | Kind::Dates)).map(|facet| ("earliest", "latest", facet));
+        let by_time =
+            first(|kind| matches!(kind, Kind::Years | Kind::Dates)).map(|facet| ("earliest", "latest", facet));
         let both_ways = by_price.into_iter().chain(by_time);
         let by_range = both_ways.flat_map(|(up, down, facet)| [(up, &*facet.name, false), (down, &*facet.name, true)]);
         by_range.chain(self.has_titles.then_some(("title", "title", false))).collect()
@@ -158,7 +162,8 @@ impl fmt::Display for Facet {
         writeln!(f, "[[facet]]\nname = {}", Value::from(&*self.name))?;
         let is_renamed = name_key(&self.column) != name_key(&self.name);
         if is_renamed || !WORDED.contains(&&*self.name) {
-            let words = self.column.replace('_', " ") + &self.unit.as_ref().map(|unit| format!(" ({unit})")).unwrap_or_default();
+            let words = self.column.replace('_', " ")
+                + &self.unit.as_ref().map(|unit| format!(" ({unit})")).unwrap_or_default();
             let mut letters = words.chars();
             let label: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
             writeln!(f, "label = {}", Value::from(label))?;

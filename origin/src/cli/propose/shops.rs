@@ -9,10 +9,9 @@ use super::facets::filter_values;
 use super::kinds;
 use super::profile::{ELEMENT_MARK, Profile};
 use super::proposal::{Facet, Kind, Proposal};
-use crate::catalog::read::cell::name_key;
 use crate::catalog::read::shops::Export;
 use crate::catalog::read::shops::product::{
-    AVAILABILITY, BRAND, CATEGORY, Offer, PRICE, Product, Standing, TAGS, TYPE, are_values,
+    AVAILABILITY, BRAND, CATEGORY, Offer, PRICE, Product, Standing, TAGS, TYPE, are_values, attribute_key,
 };
 use crate::config::{Import, Shop};
 
@@ -33,7 +32,7 @@ struct Attribute {
 pub fn propose(shop: Shop, export: &Export, import: &Import, proposal: &mut Proposal) {
     let products = Vec::from_iter(export.products.iter().filter(|product| product.standing != Standing::Unlisted));
     let mut attributes = attributes(&products);
-    let mut own = |name: &str| attributes.shift_remove(&name_key(name)).filter(|it| it.fits).map(|it| it.profile);
+    let mut own = |name: &str| attributes.shift_remove(&attribute_key(name)).filter(|it| it.fits).map(|it| it.profile);
     let [category, brand, kind, availability, tags] = [CATEGORY, BRAND, TYPE, AVAILABILITY, TAGS].map(&mut own);
     let list = |profile: &Profile| kinds::of_values(profile, profile.values(ELEMENT_MARK).len());
 
@@ -47,8 +46,11 @@ pub fn propose(shop: Shop, export: &Export, import: &Import, proposal: &mut Prop
     let is_filter = |attribute: &Attribute| {
         let Attribute { profile, .. } = attribute;
         // A WooCommerce attribute is there to filter by. Those of others are often codes and measures.
-        let is_meant = shop == Shop::WooCommerce && products.len() <= FEW_PRODUCTS && profile.mean_length() <= LONGEST_MEAN;
-        is_meant || (attribute.products * 50 >= products.len() && filter_values(profile, ELEMENT_MARK, profile.filled).is_some())
+        let is_meant =
+            shop == Shop::WooCommerce && products.len() <= FEW_PRODUCTS && profile.mean_length() <= LONGEST_MEAN;
+        is_meant
+            || (attribute.products * 50 >= products.len()
+                && filter_values(profile, ELEMENT_MARK, profile.filled).is_some())
     };
     attributes.sort_by_key(|_, attribute| Reverse(attribute.products));
     let (options, others): (Vec<_>, Vec<_>) = attributes.values().filter(|it| it.fits).partition(|it| it.is_option);
@@ -83,7 +85,8 @@ fn attributes(products: &[&Product]) -> IndexMap<String, Attribute> {
     for product in products {
         let mut seen = HashSet::new();
         for (position, offer) in offers(product).enumerate() {
-            for (key, (name, values)) in offer.attributes.0.iter().filter(|(_, (_, values))| !values.is_empty()) {
+            let named = offer.attributes.0.iter().chain(&offer.details.0);
+            for (key, (name, values)) in named.filter(|(_, (_, values))| !values.is_empty()) {
                 let new = || Attribute { profile: Profile::new(name), products: 0, is_option: false, fits: true };
                 let attribute = all.entry(key.clone()).or_insert_with(new);
                 // `Color` is a better label than `COLOR`.
@@ -92,7 +95,7 @@ fn attributes(products: &[&Product]) -> IndexMap<String, Attribute> {
                 }
                 attribute.profile.add(&values.join(ELEMENT_MARK));
                 attribute.products += usize::from(seen.insert(key));
-                attribute.is_option |= position > 0;
+                attribute.is_option |= position > 0 && offer.attributes.0.contains_key(key);
                 attribute.fits &= are_values(values);
             }
         }
@@ -102,7 +105,8 @@ fn attributes(products: &[&Product]) -> IndexMap<String, Attribute> {
 
 /// WordPress serves images from the site's own address, unless they are handed to a content delivery network.
 fn wordpress_address(products: &[&Product]) -> Option<String> {
-    const DELIVERY: [&str; 9] = ["cdn", "static", "media.", "img", "images.", "assets", "wp.com", "amazonaws", "cloudfront"];
+    const DELIVERY: [&str; 9] =
+        ["cdn", "static", "media.", "img", "images.", "assets", "wp.com", "amazonaws", "cloudfront"];
     let images = products.iter().flat_map(|product| &product.images);
     let starts: HashSet<_> = images.map(|url| url.split_once("/wp-content/uploads/").map(|(start, _)| start)).collect();
     let [Some(start)] = Vec::from_iter(starts)[..] else { return None };

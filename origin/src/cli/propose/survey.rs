@@ -77,7 +77,8 @@ impl Survey {
         let names = table.names.clone();
         let mut columns: Vec<_> = names.iter().map(|name| Profile::new(name)).collect();
         // Any text at all can be cut into cells. A header of names is what makes it a table.
-        let is_name = |name: &String| name.chars().count() <= LONGEST_NAME && !name.starts_with(['<', '{', '-', '/', '*']);
+        let is_name =
+            |name: &String| name.chars().count() <= LONGEST_NAME && !name.starts_with(['<', '{', '-', '/', '*']);
         let is_table = columns.iter().any(|column| column.suggests.is_some())
             || (names.len() > 1 && names.iter().filter(|name| is_name(name)).count() * 2 > names.len());
         ensure!(is_table, "{} is in no format that is known, or has no header; {KNOWN_FORMATS}", input.name);

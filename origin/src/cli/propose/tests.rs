@@ -1,11 +1,12 @@
 use std::path::Path;
 
+use facetgate_shared::rules::FacetKind;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::catalog::read::records;
 use crate::catalog::read::tests::mutations::damaged_files;
-use crate::config::Config;
+use crate::config::{Config, ValueOrder};
 
 fn parse(text: &str) -> Config {
     Config::parse(text, Path::new(Config::FILE), Default::default()).unwrap()
@@ -52,10 +53,10 @@ fn columns_of_short_recurring_values_become_facets_and_the_rest_fields() {
             n % 2
         )
     }));
-    assert_eq!(facets(&config), ["artist", "subjects", "year"]);
+    assert_eq!(facets(&config), ["price", "artist", "subjects", "year"]);
     let expected = json!({
-        "id": "A0", "title": "Work 0", "facets": {"artist": ["Smith, No0"], "subjects": ["s0", "sea"], "year": ["1900"]},
-        "fields": {"Price": "0.50", "Notes": "note 0", "Shop": "Main", "Batch": "b0"},
+        "id": "A0", "title": "Work 0", "facets": {"price": ["0.5"], "artist": ["Smith, No0"], "subjects": ["s0", "sea"], "year": ["1900"]},
+        "fields": {"Notes": "note 0", "Shop": "Main", "Batch": "b0"},
     });
     assert_eq!(item, expected);
 }
@@ -109,8 +110,62 @@ fn flat_objects_keep_every_key() {
         r#"[{"id": 1, "name": "Mug", "tags": ["a, b", "c"], "price": 9.5, "image": {"src": "/a.png"}},
             {"id": 2, "name": "Cup", "tags": ["c"]}]"#,
     );
-    let fields = json!({"price": 9.5, "image": {"src": "/a.png"}});
-    assert_eq!(item, json!({"id": "1", "title": "Mug", "facets": {"tags": ["a, b", "c"]}, "fields": fields}));
+    let (facets, fields) = (json!({"tags": ["a, b", "c"], "price": ["9.5"]}), json!({"image": {"src": "/a.png"}}));
+    assert_eq!(item, json!({"id": "1", "title": "Mug", "facets": facets, "fields": fields}));
+}
+
+#[test]
+fn kinds_orders_and_sorts_come_from_names_and_cells() {
+    let file = (0..240).fold("id;title;Category;Size;Maker;Year;Weight;Opened;Preis\n".to_owned(), |file, n| {
+        let year = if n == 7 { "unknown".into() } else { (1900 + n % 9).to_string() };
+        let cells = format!("Men > Kind {};{};Maker {};{year};{},5 kg", n % 3, 38 + n % 4, n % 60, n % 9);
+        file + &format!("{n};Work {n};{cells};{}.03.2020;{n},50 €\n", 1 + n % 20)
+    });
+    let (config, item) = proposed(&file);
+    let kinds = Vec::from_iter(config.facets.iter().map(|facet| facet.kind()));
+    use FacetKind::{Dates, List, Numbers, Tree};
+    assert_eq!(kinds, [Tree, List, List, Numbers, Numbers, Dates, Numbers]);
+    assert_eq!((&config.facets[1].order, config.facets[2].a_to_z), (&ValueOrder::Natural, true));
+    assert_eq!((config.facets[6].currency.as_deref(), &config.import.blanks), (Some("EUR"), &vec!["unknown".into()]));
+    let sorts = Vec::from_iter(config.sorts.iter().map(|sort| sort.name.as_str()));
+    assert_eq!(sorts, ["cheapest", "most-expensive", "earliest", "latest", "title"]);
+    let facets = &item["facets"];
+    assert_eq!(json!([facets["weight"], facets["opened"], facets["price"]]), json!([["0.5"], ["2020-03-01"], ["0.5"]]));
+}
+
+#[test]
+fn a_sale_price_counts_where_it_is_lower_and_no_currency_is_invented() {
+    for (sale, price, former) in [("8", "8", json!("10")), ("", "10", json!(null)), ("0", "10", json!(null))] {
+        let (config, item) = proposed(&format!("id,Regular price,Sale price\na,10,{sale}\nb,12,9\n"));
+        assert_eq!((&item["facets"]["price"], &item["former_price"]), (&json!([price]), &former));
+        assert_eq!(config.facets[0].currency, None);
+    }
+}
+
+#[test]
+fn commas_and_line_breaks_separate_values_but_not_a_value_from_its_remark() {
+    for (cell, values) in [
+        ("Oak, Brass", json!(["Oak", "Brass"])),
+        ("Oak\nBrass", json!(["Oak", "Brass"])),
+        ("Oak, oiled", json!(["Oak, oiled"])),
+    ] {
+        let (_, item) = proposed(&format!("id,material\na,\"{cell}\"\nb,Oak\nc,Pine\nd,Oak\n"));
+        assert_eq!(item["facets"]["material"], values);
+    }
+}
+
+#[test]
+fn a_file_in_no_known_format_is_refused() {
+    for file in [
+        "<!doctype html>\n<p>id</p>",
+        "<?xml version=\"1.0\"?>\n<products><product/></products>",
+        "<rss><channel><item><title>News</title></item></channel></rss>",
+        "%PDF-1.7\nid,title\n",
+        "Dear all\nhere is the list\n",
+        "{\"products\": [{\"id\": 1}]}",
+    ] {
+        assert!(propose(&Input::memory(file.as_bytes(), "file"), &Import::default()).is_err(), "{file}");
+    }
 }
 
 #[test]

@@ -44,7 +44,8 @@ impl Change for ImportChange {
         let Self { staged, options, unflushed } = self;
         let updates_items = vec![false; staged.columns.len()];
         let (report, sku_rows, listings, untitled) = Default::default();
-        let mut run = ImportRun { edit, staged, report, sku_rows, listings, raises_counts: false, updates_items, untitled };
+        let mut run =
+            ImportRun { edit, staged, report, sku_rows, listings, raises_counts: false, updates_items, untitled };
         let may_remove = options.replace || !run.staged.unlisted.is_empty();
         let before = if may_remove { run.edit.writer.count_items().await? } else { 0 };
 
@@ -259,7 +260,8 @@ impl ImportRun<'_> {
         }
         if self.untitled.count > 0 {
             let is_shop = self.edit.config.import.shop.is_some();
-            let cause = if is_shop { "since no product or variant has that id or SKU" } else { "for want of a title column" };
+            let cause =
+                if is_shop { "since no product or variant has that id or SKU" } else { "for want of a title column" };
             self.report.notes.push(format!("Not added, {cause}: {}", self.untitled));
         }
         if self.edit.config.import.shop.is_some() && !self.staged.unlisted.is_empty() {

@@ -99,7 +99,8 @@ impl ImportRun<'_> {
             self.staged.columns.len() - 1
         });
         let has_variant_rows = rows.len() > usize::from(number.is_some());
-        let mut item = Item { id: stored.id, variants: if has_variant_rows { stored.variants } else { Vec::new() }, ..own };
+        let mut item =
+            Item { id: stored.id, variants: if has_variant_rows { stored.variants } else { Vec::new() }, ..own };
         let (record, facets) = (item.to_record(), item.take_all_facets());
         Ok(StagedItem::new(item.id, record, facets, columns))
     }
@@ -142,11 +143,19 @@ pub(super) fn reconcile(row: &mut Item, stored: Item, columns: &Columns, config:
     } else if columns.covers("variants") {
         inherit(&mut row.variants, &stored.variants, columns, config);
     } else if row.variants.is_empty() && row.facets.keys().any(is_varied) {
-        let (varied, own): (Facets, Facets) = std::mem::take(&mut row.facets).into_iter().partition(|(facet, _)| is_varied(facet));
-        let differs = |facet: &&String| stored.variants.windows(2).any(|pair| pair[0].facets.get(*facet) != pair[1].facets.get(*facet));
+        let (varied, own): (Facets, Facets) =
+            std::mem::take(&mut row.facets).into_iter().partition(|(facet, _)| is_varied(facet));
+        let differs = |facet: &&String| {
+            stored.variants.windows(2).any(|pair| pair[0].facets.get(*facet) != pair[1].facets.get(*facet))
+        };
         if let Some(facet) = varied.keys().find(differs) {
-            let ids = Vec::from_iter(stored.variants.iter().filter_map(|variant| variant.id.as_deref()).take(3)).join(", ");
-            let remedy = if ids.is_empty() { "import its whole record".into() } else { format!("give each a row, by its own id ({ids})") };
+            let ids =
+                Vec::from_iter(stored.variants.iter().filter_map(|variant| variant.id.as_deref()).take(3)).join(", ");
+            let remedy = if ids.is_empty() {
+                "import its whole record".into()
+            } else {
+                format!("give each a row, by its own id ({ids})")
+            };
             return Err(Invalid::new(facet, format!("the variants of `{}` differ in this; {remedy}", row.id)));
         }
         let given = Item { facets: varied, former_price: row.former_price.take(), ..Item::default() };

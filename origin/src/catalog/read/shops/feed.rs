@@ -8,7 +8,8 @@ use indexmap::{IndexMap, IndexSet};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::header::{Header, Key};
+use super::header::Header;
+use super::keys::Key;
 use super::markup::without_entities;
 use super::sheet::Sheet;
 use crate::catalog::read::input::{Input, KNOWN_FORMATS};
@@ -62,7 +63,9 @@ fn text(input: &Input, import: &Import) -> Result<String> {
     let mut start = Vec::new();
     input.quiet().text(None)?.into_reader().take(200).read_to_end(&mut start)?;
     let declared = match Reader::from_str(&String::from_utf8_lossy(&start)).read_event() {
-        Ok(Event::Decl(declaration)) => declaration.encoding().and_then(|label| Encoding::for_label(label.ok()?.as_bytes())),
+        Ok(Event::Decl(declaration)) => {
+            declaration.encoding().and_then(|label| Encoding::for_label(label.ok()?.as_bytes()))
+        }
         _ => None,
     };
     // A declaration that could be read is in no UTF-16, unless a byte order mark has said so already.
@@ -85,7 +88,10 @@ fn items(input: &Input, xml: &str) -> Result<Vec<Item>> {
         let position = (reader.buffer_position() as usize).min(xml.len());
         line += memchr::memchr_iter(b'\n', &xml.as_bytes()[counted..position]).count() as u64;
         counted = position;
-        match reader.read_event().with_context(|| format!("{}: this is not valid XML; correct it", input.place(line)))? {
+        match reader
+            .read_event()
+            .with_context(|| format!("{}: this is not valid XML; correct it", input.place(line)))?
+        {
             Event::Start(element) => {
                 let name = element.name().0;
                 let local = name.rsplit(':').next().unwrap_or(name);
@@ -95,7 +101,10 @@ fn items(input: &Input, xml: &str) -> Result<Vec<Item>> {
                     item = Some((open.len(), Item { line, ..Item::default() }));
                 }
                 // Markup that a description holds unescaped parts its words.
-                match item.as_ref().is_some_and(|(depth, _)| open.len() > depth + 1 && open[depth + 1].ends_with("description")) {
+                match item
+                    .as_ref()
+                    .is_some_and(|(depth, _)| open.len() > depth + 1 && open[depth + 1].ends_with("description"))
+                {
                     true => text.push(' '),
                     false => text = atom_link(&element).unwrap_or_default(),
                 }

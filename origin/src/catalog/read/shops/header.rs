@@ -4,122 +4,9 @@ use std::collections::HashMap;
 
 use facetgate_shared::slug::slugify;
 
+use super::keys::Key::{self, *};
+use super::keys::{MAGENTO, MERCHANT, SHOPIFY, WOOCOMMERCE, WOOCOMMERCE_NAMES};
 use crate::config::Shop;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Key {
-    Id,
-    Sku,
-    /// Of product: simple, variable and so on.
-    Kind,
-    Title,
-    Summary,
-    Description,
-    Published,
-    Visibility,
-    Created,
-    Price,
-    SalePrice,
-    FormerPrice,
-    SaleFrom,
-    SaleUntil,
-    SalePeriod,
-    Stock,
-    Quantity,
-    Tracked,
-    Backorders,
-    Categories,
-    GoogleCategory,
-    Brand,
-    Type,
-    Tags,
-    Image,
-    Images,
-    ImagePosition,
-    VariantImage,
-    Link,
-    Parent,
-    Children,
-    Parts,
-    Bundle,
-    BundlePricing,
-    Packed,
-    View,
-}
-
-use Key::*;
-
-/// Names are slugs, best first.
-const SHOPIFY: &[(Key, &str)] = &[
-    (Id, "handle url-handle id"),
-    (Sku, "variant-sku sku"),
-    (Title, "title"),
-    (Description, "body-html description"),
-    (Published, "published published-on-online-store"),
-    (Visibility, "status"),
-    (Price, "variant-price price"),
-    (FormerPrice, "variant-compare-at-price compare-at-price"),
-    (Quantity, "variant-inventory-qty inventory-quantity"),
-    (Tracked, "variant-inventory-tracker inventory-tracker"),
-    (Backorders, "variant-inventory-policy continue-selling-when-out-of-stock"),
-    (Categories, "product-category standardized-product-type standard-product-type"),
-    (Brand, "vendor"),
-    (Type, "type custom-product-type"),
-    (Tags, "tags"),
-    (Images, "image-src product-image-url"),
-    (ImagePosition, "image-position"),
-    (VariantImage, "variant-image variant-image-url"),
-];
-const MAGENTO: &[(Key, &str)] = &[
-    (Id, "sku id"),
-    (View, "store-view-code"),
-    (Kind, "product-type"),
-    (Title, "name"),
-    (Summary, "short-description"),
-    (Description, "description"),
-    (Published, "product-online"),
-    (Visibility, "visibility"),
-    (Created, "created-at"),
-    (Price, "price"),
-    (SalePrice, "special-price"),
-    (SaleFrom, "special-price-from-date"),
-    (SaleUntil, "special-price-to-date"),
-    (Stock, "is-in-stock"),
-    (Quantity, "qty"),
-    (Tracked, "manage-stock"),
-    (Backorders, "allow-backorders"),
-    (Categories, "categories"),
-    (Image, "base-image image small-image"),
-    (Images, "additional-images"),
-    (Link, "url-key"),
-    (Packed, "additional-attributes"),
-    (Children, "configurable-variations"),
-    (Parts, "associated-skus"),
-    (Bundle, "bundle-values"),
-    (BundlePricing, "bundle-price-type"),
-];
-const MERCHANT: &[(Key, &str)] = &[
-    (Id, "id"),
-    (Parent, "item-group-id"),
-    (Title, "title"),
-    (Description, "description summary"),
-    (Price, "price"),
-    (SalePrice, "sale-price"),
-    (SalePeriod, "sale-price-effective-date"),
-    (Stock, "availability"),
-    (Categories, "product-type"),
-    (GoogleCategory, "google-product-category"),
-    (Brand, "brand"),
-    (Image, "image-link"),
-    (Images, "additional-image-link"),
-    (Link, "link"),
-];
-const WOOCOMMERCE_NAMES: &str = include_str!("woocommerce_columns.txt");
-/// In the order of that file.
-const WOOCOMMERCE: [Key; 20] = [
-    Id, Kind, Sku, Title, Published, Visibility, Summary, Description, SaleFrom, SaleUntil, Stock, SalePrice, Price,
-    Categories, Tags, Images, Parent, Parts, Link, Brand,
-];
 
 pub struct Header {
     pub shop: Shop,
@@ -171,7 +58,8 @@ impl Header {
 
     /// Whether it describes whole products. Any other table only updates some keys.
     pub fn is_export(&self) -> bool {
-        let (has_any, finds) = (|keys: &[Key]| keys.iter().any(|key| self.has(*key)), |slugs| self.find(slugs).is_some());
+        let (has_any, finds) =
+            (|keys: &[Key]| keys.iter().any(|key| self.has(*key)), |slugs| self.find(slugs).is_some());
         let has_attributes = !self.attributes.is_empty();
         self.has(Title)
             && match self.shop {
@@ -180,14 +68,21 @@ impl Header {
                         || (self.has(Brand) && self.has(Price));
                     finds("handle url-handle") && (has_attributes || is_telling)
                 }
-                Shop::Magento => finds("sku") && (has_any(&[View, Published, Packed, Children]) || finds("attribute-set-code")),
+                Shop::Magento => {
+                    finds("sku") && (has_any(&[View, Published, Packed, Children]) || finds("attribute-set-code"))
+                }
                 Shop::WooCommerce => {
                     let is_priced = self.has(Kind) && self.has(Price) && has_any(&[Parent, Visibility, Published]);
                     has_any(&[Id, Sku]) && (is_priced || (has_attributes && has_any(&[Kind, Sku, Price])))
                 }
                 Shop::Merchant => {
-                    let is_offered = self.has(Stock) && self.has(Link);
-                    self.has(Id) && self.has(Price) && (is_offered || has_any(&[Parent, GoogleCategory, Images]) || (self.has(Image) && has_any(&[Stock, Link])))
+                    // A table in our own terms has several of a feed's names too.
+                    let is_ours = finds("image published keywords tags categories boost")
+                        || self.names.iter().any(|name| name.contains('.'));
+                    let is_offered = [Stock, Link, Image].into_iter().filter(|key| self.has(*key)).count() > 1;
+                    self.has(Id)
+                        && self.has(Price)
+                        && (has_any(&[Parent, GoogleCategory, Images]) || (is_offered && !is_ours))
                 }
             }
     }
@@ -214,7 +109,8 @@ impl Header {
         // A translation may leave some names in English.
         let gain = |found: &HashMap<Key, usize>| found.keys().filter(|key| !positions.contains_key(*key)).count();
         let (language, translated) = all.max_by_key(|(_, found)| gain(found)).unwrap_or_default();
-        let is_translated = gain(&translated) * 2 > translated.len().min(10) || (positions.len() < 3 && gain(&translated) > 0);
+        let is_translated =
+            gain(&translated) * 2 > translated.len().min(10) || (positions.len() < 3 && gain(&translated) > 0);
         if is_translated {
             positions.extend(translated);
         }
@@ -248,8 +144,16 @@ impl Header {
         let start = [(Id, 0), (Kind, 1), (Sku, 2)];
         let texts = [(Title, 0), (Published, 1), (Visibility, 3), (Summary, 4), (Description, 5)];
         let terms = [(SaleFrom, 6), (SaleUntil, 7), (Stock, 10)];
-        let end =
-            [(SalePrice, 6), (Price, 7), (Categories, 8), (Tags, 9), (Images, 11), (Parent, 14), (Parts, 15), (Link, 18)];
+        let end = [
+            (SalePrice, 6),
+            (Price, 7),
+            (Categories, 8),
+            (Tags, 9),
+            (Images, 11),
+            (Parent, 14),
+            (Parts, 15),
+            (Link, 18),
+        ];
         let middle = texts.into_iter().chain(terms).map(|(key, offset)| (key, name + offset));
         Some(start.into_iter().chain(middle).chain(end.map(|(key, offset)| (key, weight + offset))).collect())
     }

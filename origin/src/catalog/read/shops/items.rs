@@ -6,11 +6,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use indexmap::IndexSet;
 
-use super::header::Key;
-use super::product::{AVAILABILITY, BRAND, CATEGORY, Offer, PRICE, Product, Standing, TAGS, TYPE};
+use super::keys::Key;
+use super::product::{AVAILABILITY, BRAND, CATEGORY, Offer, PRICE, Product, Standing, TAGS, TYPE, attribute_key};
 use super::sheet::Sheet;
 use crate::catalog::model::{Facets, Item, Object, Record, TextFormat, Variant};
-use crate::catalog::read::cell::name_key;
 use crate::catalog::read::entry::{Entries, Entry};
 use crate::catalog::read::located::{Columns, SKU_FIELD, Subject};
 use crate::catalog::read::number::exact;
@@ -26,10 +25,15 @@ struct Destinations<'a> {
 }
 
 pub fn entries(sheet: &Sheet, products: Vec<Result<Product>>, config: &Config) -> Entries {
-    let named = config.facets.iter().map(|facet| (name_key(&facet.name), facet.name.as_str()));
-    let columned = config.facets.iter().filter_map(|facet| Some((name_key(facet.column.as_ref()?), facet.name.as_str())));
-    let priced = config.price_facet().map(|id| (name_key(PRICE), config.facets[id].name.as_str()));
-    let destinations = Destinations { config, facets: named.chain(columned).chain(priced).collect(), has_skus: sheet.header.has(Key::Sku) };
+    let named = config.facets.iter().map(|facet| (attribute_key(&facet.name), facet.name.as_str()));
+    let columned =
+        config.facets.iter().filter_map(|facet| Some((attribute_key(facet.column.as_ref()?), facet.name.as_str())));
+    let priced = config.price_facet().map(|id| (attribute_key(PRICE), config.facets[id].name.as_str()));
+    let destinations = Destinations {
+        config,
+        facets: named.chain(columned).chain(priced).collect(),
+        has_skus: sheet.header.has(Key::Sku),
+    };
     let (whole, mut by_standing) = (destinations.columns(sheet), HashMap::new());
     let entries = Vec::from_iter(products.into_iter().map(|product| {
         let product = product?;
@@ -55,7 +59,9 @@ fn narrowed(whole: &Columns, standing: Standing) -> Columns {
 
 impl Destinations<'_> {
     fn key_of(&self, attribute: &str) -> String {
-        self.facets.get(&name_key(attribute)).map_or_else(|| format!("fields.{attribute}"), |facet| format!("facets.{facet}"))
+        self.facets
+            .get(&attribute_key(attribute))
+            .map_or_else(|| format!("fields.{attribute}"), |facet| format!("facets.{facet}"))
     }
 
     /// What the export's columns speak of.
@@ -97,7 +103,8 @@ impl Destinations<'_> {
         }
         let own = self.variant(product.own, &mut fields);
         let variants = Vec::from_iter(product.variants.into_iter().map(|offer| self.variant(offer, &mut fields)));
-        let mut images: IndexSet<_> = own.image.into_iter().chain(product.images).filter(|url| !url.is_empty()).collect();
+        let mut images: IndexSet<_> =
+            own.image.into_iter().chain(product.images).filter(|url| !url.is_empty()).collect();
         let image = images.shift_remove_index(0).or_else(|| variants.iter().find_map(|variant| variant.image.clone()));
         Item {
             id: product.id,
@@ -121,18 +128,29 @@ impl Destinations<'_> {
         let price_facet = self.config.price_facet();
         // Ranges are read again as written numbers.
         let spelled = |price: String| if price_facet.is_some() { exact(&price) } else { price };
-        offer.attributes.add(PRICE, offer.price.map(|price| spelled(price.to_string())));
+        if let Some(price) = offer.price {
+            offer.attributes.add(PRICE, [spelled(price.to_string())]);
+        }
         let mut facets = Facets::new();
         for (key, (name, values)) in offer.attributes.0 {
-            let is_shown = || self.config.import.fields.as_ref().is_none_or(|all| all.iter().any(|field| name_key(field) == key));
+            let is_shown = || {
+                self.config.import.fields.as_ref().is_none_or(|all| all.iter().any(|field| attribute_key(field) == key))
+            };
             if let Some(facet) = self.facets.get(&key) {
                 facets.entry(facet.to_string()).or_default().extend(values);
             } else if !values.is_empty() && is_shown() {
-                let earlier = fields.get(&name).and_then(|text| text.as_str()).into_iter().flat_map(|text| text.split(", "));
+                let earlier =
+                    fields.get(&name).and_then(|text| text.as_str()).into_iter().flat_map(|text| text.split(", "));
                 let all: IndexSet<_> = earlier.chain(values.iter().flat_map(|value| value.split(", "))).collect();
                 let text = Vec::from_iter(all).join(", ");
                 fields.insert(name, text.into());
             }
+        }
+        for (key, (_, values)) in offer.details.0 {
+            self.facets
+                .get(&key)
+                .into_iter()
+                .for_each(|facet| _ = facets.entry(facet.to_string()).or_insert_with(|| values.clone()));
         }
         Variant {
             id: Some(offer.sku),

@@ -7,7 +7,7 @@ use facetgate_shared::number::Number;
 use facetgate_shared::slug::fold;
 use indexmap::IndexMap;
 
-use super::header::Key;
+use super::keys::Key;
 use super::markup::{has_tags, joined, with_paragraphs, without_codes, without_entities};
 use super::product::{Attributes, CATEGORY, Offer, Product, Standing, path};
 use super::sheet::Sheet;
@@ -59,13 +59,13 @@ fn records(cell: &str) -> Vec<IndexMap<&str, String>> {
 
 impl Catalog<'_> {
     fn is_visible(&self, row: &Row) -> bool {
-        let text = fold(self.sheet.cell(row, Key::Visibility));
+        let text = fold(self.sheet.setting(row, Key::Visibility));
         !SEARCH_ONLY.contains(&&*text) && !INVISIBLE.iter().any(|word| text.contains(word))
     }
 
     /// A product that is disabled by default may be enabled in a store view.
     fn is_enabled(&self, rows: &[&Row]) -> bool {
-        let status = |row| self.sheet.cell(row, Key::Published);
+        let status = |row| self.sheet.setting(row, Key::Published);
         status(rows[0]).is_empty() || rows.iter().any(|row| status(row) == "1")
     }
 
@@ -81,7 +81,8 @@ impl Catalog<'_> {
         if !self.is_enabled(rows) || !self.is_visible(row) {
             return Ok(Product::at(row, sku, Standing::Unlisted));
         }
-        let mut product = Product::at(row, sku, if cell(Key::View).is_empty() { Standing::Listed } else { Standing::View });
+        let mut product =
+            Product::at(row, sku, if cell(Key::View).is_empty() { Standing::Listed } else { Standing::View });
         product.title = without_entities(cell(Key::Title));
         (product.description, product.is_html) = (joined(html(cell(Key::Summary)), html(cell(Key::Description))), true);
         let images = split(cell(Key::Image), ",").chain(split(cell(Key::Images), ","));
@@ -89,14 +90,20 @@ impl Catalog<'_> {
         let created = DateReadings::parse(cell(Key::Created)).ok();
         product.published = created.and_then(|date| sheet.calendar.borrow_mut().read(&date).ok());
         product.own = sheet.offer(row)?;
-        product.own.link = Some(cell(Key::Link)).filter(|key| !key.is_empty()).and_then(|key| sheet.in_shop(&format!("/{key}.html")));
+        product.own.link =
+            Some(cell(Key::Link)).filter(|key| !key.is_empty()).and_then(|key| sheet.in_shop(&format!("/{key}.html")));
         product.own.attributes.add(CATEGORY, self.categories(cell(Key::Categories)));
         self.add_attributes(row, &mut product.own.attributes)?;
 
         let children = records(cell(Key::Children));
-        let parts = Vec::from_iter(split(cell(Key::Parts), ",").map(|part| part.split('=').next().unwrap_or_default().to_owned()));
+        let parts = Vec::from_iter(
+            split(cell(Key::Parts), ",").map(|part| part.split('=').next().unwrap_or_default().to_owned()),
+        );
         let skus = Vec::from_iter(children.iter().filter_map(|child| child.get("sku")).chain(&parts));
-        if !skus.is_empty() && !skus.iter().any(|sku| self.rows.contains_key(*sku)) && product.standing == Standing::Listed {
+        if !skus.is_empty()
+            && !skus.iter().any(|sku| self.rows.contains_key(*sku))
+            && product.standing == Standing::Listed
+        {
             product.standing = Standing::Incomplete;
         }
         let mut variants = Vec::new();
@@ -108,8 +115,16 @@ impl Catalog<'_> {
         }
         if !cell(Key::Bundle).is_empty() {
             (product.own.price, product.own.former_price) = self.bundle_prices(row)?;
+            // The shop's filters find a bundle by its parts.
+            for sku in records(cell(Key::Bundle)).iter().filter_map(|choice| choice.get("sku")) {
+                let details = self.part(sku)?.map(|part| part.details).unwrap_or_default();
+                details.iter().for_each(|(name, values)| product.own.attributes.add(name, values));
+            }
         }
         product.set_variants(variants);
+        for Offer { details, attributes, .. } in &mut product.variants {
+            details.0.retain(|key, _| !attributes.0.contains_key(key) && !product.own.attributes.0.contains_key(key));
+        }
         Ok(product)
     }
 
@@ -117,7 +132,9 @@ impl Catalog<'_> {
     fn part(&self, sku: &str) -> Result<Option<Offer>> {
         let Some(rows) = self.rows.get(sku).filter(|rows| self.is_enabled(rows)) else { return Ok(None) };
         let image = self.image(self.sheet.cell(rows[0], Key::Image));
-        Ok(Some(Offer { image, ..self.sheet.offer(rows[0])? }))
+        let mut offer = Offer { image, ..self.sheet.offer(rows[0])? };
+        self.add_attributes(rows[0], &mut offer.details)?;
+        Ok(Some(offer))
     }
 
     /// One that the file lacks has the options that its parent's cell gives it, and its parent's price and stock.
@@ -125,7 +142,12 @@ impl Catalog<'_> {
         let Some(sku) = options.get("sku") else { return Ok(None) };
         let offer = match self.rows.contains_key(sku) {
             true => self.part(sku)?,
-            false => Some(Offer { sku: sku.clone(), price: parent.price, former_price: parent.former_price, ..Offer::default() }),
+            false => Some(Offer {
+                sku: sku.clone(),
+                price: parent.price,
+                former_price: parent.former_price,
+                ..Offer::default()
+            }),
         };
         Ok(offer.map(|mut offer| {
             let chosen = options.iter().filter(|(name, _)| !["sku", "default", "price", "image"].contains(name));
@@ -148,14 +170,17 @@ impl Catalog<'_> {
                 false if !self.rows.contains_key(text("sku")) => return Ok((None, None)),
                 false => amount(self.part(text("sku"))?.and_then(|part| part.price)),
             };
-            let Some(cost) = each.map(|each| each * text("default_qty").parse::<f64>().unwrap_or(1.0).max(1.0)) else { continue };
+            let Some(cost) = each.map(|each| each * text("default_qty").parse::<f64>().unwrap_or(1.0).max(1.0)) else {
+                continue;
+            };
             let lowest = match text("required") {
                 "1" => required.entry(text("name").to_owned()).or_insert(cost),
                 _ => optional.get_or_insert(cost),
             };
             *lowest = lowest.min(cost);
         }
-        let total = base + if required.is_empty() && !is_fixed { optional.unwrap_or_default() } else { required.values().sum() };
+        let total = base
+            + if required.is_empty() && !is_fixed { optional.unwrap_or_default() } else { required.values().sum() };
         let number = |amount: f64| Number::parse(&format!("{amount:.2}"));
         // A bundle's special price is a percentage of its price.
         Ok(match amount(self.sheet.price(row, Key::SalePrice)?).filter(|percent| *percent < 100.0) {
@@ -168,7 +193,10 @@ impl Catalog<'_> {
         let cell = self.sheet.cell(row, Key::Packed);
         let pairs = if cell.is_empty() { Ok(Vec::new()) } else { unpack(cell) };
         for (name, value) in pairs.map_err(|problem| self.sheet.fault(row, Key::Packed, problem))? {
-            let is_start = |start: &str| name.strip_prefix(start).is_some_and(|rest| start.ends_with('_') || rest.is_empty() || rest.starts_with('_'));
+            let is_start = |start: &str| {
+                name.strip_prefix(start)
+                    .is_some_and(|rest| start.ends_with('_') || rest.is_empty() || rest.starts_with('_'))
+            };
             if !INTERNALS.split(' ').any(is_start) {
                 attributes.add_custom(name, [without_entities(&value)]);
             }

@@ -42,7 +42,8 @@ pub fn without_codes(text: &str, open: &str, close: &str) -> String {
         && let Some((code, following)) = after.split_once(close)
     {
         let name = code.split(' ').next().unwrap_or_default();
-        let is_name = name.trim_start_matches('/').bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+        let is_name =
+            name.trim_start_matches('/').bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
         kept.push_str(before);
         if !(is_name && (name.contains(['_', '/']) || code.contains('='))) {
             kept.extend([open, code, close]);

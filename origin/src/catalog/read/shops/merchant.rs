@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use super::feed::REPEAT_MARK;
-use super::header::Key;
+use super::keys::Key;
 use super::markup::{has_tags, without_entities};
-use super::product::{AVAILABILITY, BRAND, CATEGORY, Offer, Product, Standing, path};
+use super::product::{AVAILABILITY, BRAND, CATEGORY, Offer, Product, Standing, attribute_key, path};
 use super::sheet::Sheet;
-use crate::catalog::read::cell::{name_key, split};
+use crate::catalog::read::cell::split;
 use crate::catalog::read::row::Row;
 
 /// The starts of the attributes that steer advertising, shipping or accounting, or that a feed's format adds.
@@ -15,7 +15,7 @@ const INTERNALS: &str = "ads- adwords- custom-label cost-of-goods auto-pricing s
     excluded- included- shopping-ads promotion-id pause expiration-date availability-date min- max- transit- \
     ships-from mobile-link canonical-link link-template external-seller installment subscription-cost loyalty \
     unit-pricing sell-on-google quantity inventory store-code pickup- adult is-bundle multipack lifestyle-image \
-    virtual-model video- structured- short-title display-ads fb- guid pubdate updated published author category content";
+    virtual-model video- structured- short-title display-ads fb- guid pubdate updated published author content";
 /// Those in which `/` stands between values, as in `Red/Black`.
 const SLASHED: [&str; 2] = ["color", "material"];
 /// Those that name one offer, and so say nothing of a product with variants.
@@ -62,7 +62,7 @@ fn product(sheet: &Sheet, id: &str, rows: &[&Row], columns: &[usize]) -> Result<
         for (name, values) in offers[0].attributes.clone().iter().filter(|(name, _)| *name != AVAILABILITY) {
             if offers.iter().all(|offer| offer.attributes.get(name) == values) {
                 product.own.attributes.add(name, values);
-                offers.iter_mut().for_each(|offer| drop(offer.attributes.0.shift_remove(&name_key(name))));
+                offers.iter_mut().for_each(|offer| drop(offer.attributes.0.shift_remove(&attribute_key(name))));
             }
         }
     }
@@ -80,7 +80,8 @@ fn offer(sheet: &Sheet, row: &Row, columns: &[usize]) -> Result<Offer> {
         let (name, slug) = (&sheet.header.names[index], sheet.header.slugs[index].as_str());
         let name = if CODES.contains(&slug) { slug.to_uppercase() } else { name.trim_start_matches("g:").to_owned() };
         let separator = if SLASHED.contains(&slug) { "/" } else { REPEAT_MARK };
-        let values = split(row.cell(index), REPEAT_MARK).flat_map(|text| Vec::from_iter(split(&text, separator).map(String::from)));
+        let values = split(row.cell(index), REPEAT_MARK)
+            .flat_map(|text| Vec::from_iter(split(&text, separator).map(String::from)));
         offer.attributes.add_custom(&name, values);
     }
     Ok(offer)
@@ -97,7 +98,9 @@ fn repeats<'a>(sheet: &'a Sheet, row: &'a Row, key: Key) -> impl Iterator<Item =
 /// A comma separates two only where another URL follows, since image services put commas in theirs.
 fn urls(sheet: &Sheet, row: &Row, key: Key) -> Vec<String> {
     let marked = |text: &str| text.replace(", http", ",http").replace(",http", &format!("{REPEAT_MARK}http"));
-    repeats(sheet, row, key).flat_map(|text| Vec::from_iter(marked(text).split(REPEAT_MARK).map(String::from))).collect()
+    repeats(sheet, row, key)
+        .flat_map(|text| Vec::from_iter(marked(text).split(REPEAT_MARK).map(String::from)))
+        .collect()
 }
 
 /// The shop's own, or else Google's, unless that is only a number.
@@ -118,7 +121,9 @@ fn shared_title<'a>(titles: &[&'a str]) -> &'a str {
     const JOINERS: [char; 9] = [' ', '-', '–', ',', '/', '(', '|', ':', '·'];
     let first = titles[0];
     let is_shared = |start: &&str| {
-        titles.iter().all(|title| title.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(JOINERS)))
+        titles
+            .iter()
+            .all(|title| title.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(JOINERS)))
     };
     let starts = first.rmatch_indices(JOINERS).map(|(at, _)| &first[..at]);
     let shared = std::iter::once(first).chain(starts).find(is_shared).unwrap_or_default();
@@ -126,7 +131,10 @@ fn shared_title<'a>(titles: &[&'a str]) -> &'a str {
         return first;
     }
     // `Shirt - Red - Size` is cut where the options begin.
-    let cut = [" - ", " – ", " | ", ", ", " ("].iter().filter_map(|mark| first.rmatch_indices(mark).map(|(at, _)| at).find(|at| *at <= shared.len())).max();
+    let cut = [" - ", " – ", " | ", ", ", " ("]
+        .iter()
+        .filter_map(|mark| first.rmatch_indices(mark).map(|(at, _)| at).find(|at| *at <= shared.len()))
+        .max();
     let title = cut.map_or(shared, |at| &first[..at]).trim_end_matches(JOINERS);
     // One word, such as the brand in `Acme red shirt`, does not name the product.
     if title.is_empty() || (cut.is_none() && title.len() * 2 < first.len()) { first } else { title }

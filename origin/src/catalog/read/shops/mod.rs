@@ -2,15 +2,18 @@
 //!
 //! A product's rows may stand anywhere, so the whole file is held in memory.
 
+mod keys;
 mod markup;
 pub mod product;
 
 mod header;
+
 mod sheet;
 
 mod offer;
 
 mod feed;
+
 mod magento;
 mod merchant;
 mod shopify;
@@ -20,7 +23,8 @@ mod items;
 mod price_list;
 
 use anyhow::{Result, ensure};
-use header::{Header, Key};
+use header::Header;
+use keys::Key;
 pub use markup::has_tags;
 use product::Product;
 use sheet::Sheet;
@@ -73,7 +77,11 @@ pub(super) fn table_entries(input: &Input, table: Table, shop: Shop, config: &Co
         return columns::entries(input, table, config);
     }
     let sheet = Sheet::of_table(input, table, shop, &config.import, currency(config))?;
-    if header.is_export() { Ok(items::entries(&sheet, products(&sheet), config)) } else { price_list::entries(sheet, config) }
+    if header.is_export() {
+        Ok(items::entries(&sheet, products(&sheet), config))
+    } else {
+        price_list::entries(sheet, config)
+    }
 }
 
 pub(super) fn feed_entries(input: &Input, config: &Config) -> Result<Entries> {

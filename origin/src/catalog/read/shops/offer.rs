@@ -4,7 +4,7 @@ use anyhow::Result;
 use facetgate_shared::number::Number;
 use facetgate_shared::slug::slugify;
 
-use super::header::Key;
+use super::keys::Key;
 use super::product::{AVAILABILITY, Offer};
 use super::sheet::Sheet;
 use crate::catalog::model::Moment;
@@ -28,9 +28,12 @@ impl Sheet {
         let sale = sale.filter(|sale| self.header.shop != Shop::Merchant || *sale > Number::default());
         let (price, former_price) = match sale {
             Some(_) if self.is_on_sale(row)? => (sale, regular),
-            _ => (regular, self.price(row, Key::FormerPrice)?.filter(|former| regular.is_some_and(|now| now < *former))),
+            _ => {
+                (regular, self.price(row, Key::FormerPrice)?.filter(|former| regular.is_some_and(|now| now < *former)))
+            }
         };
-        let sku = self.cell(row, if self.header.has(Key::Sku) { Key::Sku } else { Key::Id });
+        let sku =
+            self.cell(row, if matches!(self.header.shop, Shop::Magento | Shop::Merchant) { Key::Id } else { Key::Sku });
         // Shopify marks a SKU of digits as text.
         let sku = sku.strip_prefix('\'').unwrap_or(sku).to_owned();
         let mut offer = Offer { sku, price, former_price, ..Offer::default() };
@@ -50,7 +53,8 @@ impl Sheet {
         let now = Moment::now().seconds();
         // A last day with no time counts whole.
         let grace = if until.contains(':') { 0 } else { DAY_SECONDS };
-        Ok(self.holds(row, from_key, from, |from| from <= now)? && self.holds(row, until_key, until, |until| now < until + grace)?)
+        Ok(self.holds(row, from_key, from, |from| from <= now)?
+            && self.holds(row, until_key, until, |until| now < until + grace)?)
     }
 
     /// The order of day and month is asked for only where it makes a difference.
@@ -75,7 +79,7 @@ impl Sheet {
 
     fn availability<'a>(&self, row: &'a Row) -> Option<&'a str> {
         let [stock, tracked, backorders] =
-            [Key::Stock, Key::Tracked, Key::Backorders].map(|key| slugify(self.cell(row, key)).replace('-', ""));
+            [Key::Stock, Key::Tracked, Key::Backorders].map(|key| slugify(self.setting(row, key)).replace('-', ""));
         let quantity = NumberReadings::parse(self.cell(row, Key::Quantity));
         let has_some = quantity.map(|quantity| quantity.is_positive());
         let is_untracked = match self.header.shop {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::header::Key;
+use super::keys::Key;
 use super::product::AVAILABILITY;
 use super::sheet::Sheet;
 use crate::catalog::read::columns::{items, read_rows};
@@ -33,7 +33,10 @@ pub fn entries(sheet: Sheet, config: &Config) -> Result<Entries> {
         let header = Vec::from_iter(names.iter().enumerate().map(name));
         let reader = items(&header, &header, config, |columns| {
             (columns.subject, columns.lacks_title) = (subject, true);
-            if sheet.header.shop == Shop::WooCommerce && sheet.header.has(Key::Price) && !sheet.header.has(Key::SalePrice) {
+            if sheet.header.shop == Shop::WooCommerce
+                && sheet.header.has(Key::Price)
+                && !sheet.header.has(Key::SalePrice)
+            {
                 columns.has_regular_price = true;
                 columns.add("former_price");
             }
@@ -56,7 +59,9 @@ fn our_names(sheet: &Sheet, config: &Config) -> Result<Vec<String>> {
             Some(Key::Price) => price,
             Some(Key::SalePrice | Key::FormerPrice) => "former_price",
             key if key == sheet.stock_key() => "availability",
-            Some(Key::Id | Key::Sku | Key::Kind | Key::Parent | Key::SaleFrom | Key::SaleUntil | Key::SalePeriod) => UNUSED,
+            Some(Key::Id | Key::Sku | Key::Kind | Key::Parent | Key::SaleFrom | Key::SaleUntil | Key::SalePeriod) => {
+                UNUSED
+            }
             Some(Key::Quantity | Key::Tracked | Key::Backorders) => UNUSED,
             Some(key) if key != Key::Published && mapping.column(name).is_mapped => name,
             Some(_) => bail!("the column `{name}` is read only from a full export; export all columns, or remove it"),

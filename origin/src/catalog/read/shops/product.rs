@@ -55,15 +55,22 @@ pub struct Offer {
     pub image: Option<String>,
     pub link: Option<String>,
     pub attributes: Attributes,
+    /// What else a variant says of itself. It can fill a facet, but is no reason to have one.
+    pub details: Attributes,
 }
 
 /// Each attribute's name as it was first written, and its values, by the name's key.
 #[derive(Clone, Default)]
 pub struct Attributes(pub IndexMap<String, (String, Vec<String>)>);
 
+/// Names with the same key are one attribute. Shops often have `Color` on some products and `Colour` on others.
+pub fn attribute_key(name: &str) -> String {
+    name_key(name).replace("colour", "color")
+}
+
 impl Attributes {
     pub fn add(&mut self, name: &str, values: impl IntoIterator<Item = impl Into<String>>) {
-        let known = &mut self.0.entry(name_key(name)).or_insert_with(|| (name.to_owned(), Vec::new())).1;
+        let known = &mut self.0.entry(attribute_key(name)).or_insert_with(|| (name.to_owned(), Vec::new())).1;
         for value in values.into_iter().map(Into::into).filter(|value| !value.is_empty()) {
             if !known.contains(&value) {
                 known.push(value);
@@ -80,7 +87,7 @@ impl Attributes {
     }
 
     pub fn get(&self, name: &str) -> &[String] {
-        self.0.get(&name_key(name)).map_or(&[], |(_, values)| values)
+        self.0.get(&attribute_key(name)).map_or(&[], |(_, values)| values)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &[String])> {

@@ -6,7 +6,8 @@ use anyhow::{Error, Result};
 use facetgate_shared::number::Number;
 use indexmap::IndexMap;
 
-use super::header::{Header, Key};
+use super::header::Header;
+use super::keys::Key;
 use super::markup::unescaped;
 use crate::catalog::read::cell::check_computed;
 use crate::catalog::read::date::{Calendar, DateReadings};
@@ -30,7 +31,13 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    pub fn of_table(input: &Input, mut table: Table, shop: Shop, import: &Import, currency: Option<String>) -> Result<Self> {
+    pub fn of_table(
+        input: &Input,
+        mut table: Table,
+        shop: Shop,
+        import: &Import,
+        currency: Option<String>,
+    ) -> Result<Self> {
         let header = Header::new(shop, &table.written_names);
         table.fewest_cells = header.fewest_cells();
         let attributes = header.attributes.iter().flat_map(|&(name, values)| [name, values]);
@@ -40,7 +47,11 @@ impl Sheet {
             let row = row?;
             for &index in &used {
                 check_computed(row.cell(index)).map_err(|problem| {
-                    input.place(row.line).blame(Some(row.number), Some(index), Invalid::new(&header.names[index], problem))
+                    input.place(row.line).blame(
+                        Some(row.number),
+                        Some(index),
+                        Invalid::new(&header.names[index], problem),
+                    )
                 })?;
             }
             Ok(row)
@@ -55,7 +66,9 @@ impl Sheet {
             let columns = Vec::from_iter(keys.iter().filter_map(|key| header.position(*key)));
             Vec::from_iter(rows.iter().flat_map(|row| columns.iter().map(|index| row.cell(*index))))
         };
-        for number in cells(&[Key::Price, Key::SalePrice, Key::FormerPrice]).into_iter().filter_map(NumberReadings::parse) {
+        for number in
+            cells(&[Key::Price, Key::SalePrice, Key::FormerPrice]).into_iter().filter_map(NumberReadings::parse)
+        {
             notation.learn_mark(&number, Author::Program);
         }
         let dates = cells(&[Key::Created, Key::SaleFrom, Key::SaleUntil]);
@@ -73,6 +86,12 @@ impl Sheet {
         self.header.position(key).map_or("", |index| unescaped(row.cell(index)))
     }
 
+    /// A cell with a code such as `1`, which a program that saved the file again may have made `1.0`.
+    pub fn setting<'a>(&self, row: &'a Row, key: Key) -> &'a str {
+        let cell = self.cell(row, key);
+        cell.split_once('.').filter(|(_, zeros)| zeros.bytes().all(|byte| byte == b'0')).map_or(cell, |(code, _)| code)
+    }
+
     pub fn fault(&self, row: &Row, key: Key, problem: impl Into<String>) -> Error {
         let column = self.header.position(key);
         let name = column.map_or_else(|| format!("{key:?}").to_lowercase(), |index| self.header.names[index].clone());
@@ -84,8 +103,11 @@ impl Sheet {
     }
 
     pub fn price(&self, row: &Row, key: Key) -> Result<Option<Number>> {
-        let is_blank = |text: &str| text.is_empty() || self.import.blanks.iter().any(|blank| blank.eq_ignore_ascii_case(text));
-        let Some(index) = self.header.position(key).filter(|&index| !is_blank(row.cell(index))) else { return Ok(None) };
+        let is_blank =
+            |text: &str| text.is_empty() || self.import.blanks.iter().any(|blank| blank.eq_ignore_ascii_case(text));
+        let Some(index) = self.header.position(key).filter(|&index| !is_blank(row.cell(index))) else {
+            return Ok(None);
+        };
         let text = row.number_cell(index);
         let number = NumberReadings::parse(unescaped(&text)).ok_or_else(|| not_a_number(&text));
         let read = number.and_then(|number| self.notation.borrow_mut().read(&number, Author::Program));

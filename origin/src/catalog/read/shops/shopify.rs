@@ -4,7 +4,7 @@ use anyhow::Result;
 use facetgate_shared::slug::slugify;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::header::Key;
+use super::keys::Key;
 use super::markup::unescaped;
 use super::product::{BRAND, CATEGORY, Offer, Product, Standing, TAGS, TYPE};
 use super::sheet::Sheet;
@@ -28,14 +28,22 @@ fn product(sheet: &Sheet, handle: &str, rows: &[&Row]) -> Result<Product> {
         return Err(sheet.no_id(rows[0]));
     }
     let Some(&first) = rows.iter().find(|row| !sheet.cell(row, Key::Title).is_empty()) else {
-        return Err(sheet.fault(rows[0], Key::Title, format!("no row of `{handle}` has a title; export all of its rows")));
+        return Err(sheet.fault(
+            rows[0],
+            Key::Title,
+            format!("no row of `{handle}` has a title; export all of its rows"),
+        ));
     };
     let cell = |key| sheet.cell(first, key);
-    if flag(cell(Key::Published)) == Ok(false) || !["", "active"].contains(&&*slugify(cell(Key::Visibility))) {
+    let published = Some(cell(Key::Published)).filter(|text| !text.is_empty()).map(flag).transpose();
+    if published.map_err(|problem| sheet.fault(first, Key::Published, problem))? == Some(false)
+        || !["", "active"].contains(&&*slugify(cell(Key::Visibility)))
+    {
         return Ok(Product::at(first, handle, Standing::Unlisted));
     }
     let mut product = Product::at(first, handle, Standing::Listed);
-    (product.title, product.description, product.is_html) = (cell(Key::Title).into(), cell(Key::Description).into(), true);
+    (product.title, product.description, product.is_html) =
+        (cell(Key::Title).into(), cell(Key::Description).into(), true);
     let mut pictured = rows.to_vec();
     pictured.sort_by_key(|row| sheet.cell(row, Key::ImagePosition).parse().unwrap_or(u32::MAX));
     product.images = pictured.iter().map(|row| sheet.cell(row, Key::Images).to_owned()).collect();
@@ -46,7 +54,8 @@ fn product(sheet: &Sheet, handle: &str, rows: &[&Row]) -> Result<Product> {
     };
     let variant_rows = Vec::from_iter(rows.iter().filter(is_variant));
     let is_only = variant_rows.len() == 1;
-    let mut variants = variant_rows.iter().map(|row| variant(sheet, first, row, is_only)).collect::<Result<Vec<_>>>()?;
+    let mut variants =
+        variant_rows.iter().map(|row| variant(sheet, first, row, is_only)).collect::<Result<Vec<_>>>()?;
     if is_only && options(sheet, first, variant_rows[0], true).next().is_none() {
         product.own = variants.remove(0);
         product.images.extend(product.own.image.take());
@@ -56,7 +65,8 @@ fn product(sheet: &Sheet, handle: &str, rows: &[&Row]) -> Result<Product> {
     let path = utf8_percent_encode(handle, NON_ALPHANUMERIC).to_string().replace("%2D", "-").replace("%5F", "_");
     own.link = sheet.in_shop(&format!("/products/{path}"));
     // In place of a path, the column may have the category's code in Shopify's taxonomy.
-    let is_code = |text: &str| text.starts_with("gid:") || (!text.contains(' ') && text.contains(|c: char| c.is_ascii_digit()));
+    let is_code =
+        |text: &str| text.starts_with("gid:") || (!text.contains(' ') && text.contains(|c: char| c.is_ascii_digit()));
     own.attributes.add(CATEGORY, Some(cell(Key::Categories)).filter(|text| *text != "Uncategorized" && !is_code(text)));
     own.attributes.add(BRAND, [cell(Key::Brand)]);
     own.attributes.add(TYPE, [cell(Key::Type)]);
@@ -79,11 +89,18 @@ fn variant(sheet: &Sheet, first: &Row, row: &Row, is_only: bool) -> Result<Offer
 }
 
 /// Only a product's first row names its options.
-fn options<'a>(sheet: &'a Sheet, first: &'a Row, row: &'a Row, is_only: bool) -> impl Iterator<Item = (&'a str, &'a str)> {
-    sheet.header.attributes.iter().filter_map(move |&(name, value)| match (first.cell(name), unescaped(row.cell(value))) {
-        (_, "" | NO_VALUE) => None,
-        (NO_OPTION | "", _) if is_only => None,
-        (NO_OPTION | "", value) => Some(("Option", value)),
-        option => Some(option),
+fn options<'a>(
+    sheet: &'a Sheet,
+    first: &'a Row,
+    row: &'a Row,
+    is_only: bool,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    sheet.header.attributes.iter().filter_map(move |&(name, value)| {
+        match (first.cell(name), unescaped(row.cell(value))) {
+            (_, "" | NO_VALUE) => None,
+            (NO_OPTION | "", _) if is_only => None,
+            (NO_OPTION | "", value) => Some(("Option", value)),
+            option => Some(option),
+        }
     })
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::header::{Key, number_in};
+use super::header::number_in;
+use super::keys::Key;
 use super::markup::{joined, unescaped, with_paragraphs, without_codes, without_entities};
 use super::product::{Attributes, BRAND, CATEGORY, Offer, Product, Standing, TAGS, path};
 use super::sheet::Sheet;
@@ -20,10 +21,11 @@ struct Catalog<'a> {
 }
 
 pub fn products(sheet: &Sheet) -> Vec<Result<Product>> {
-    let (variations, products): (Vec<_>, Vec<_>) = sheet.rows.iter().partition(|row| match sheet.cell(row, Key::Kind) {
-        "" => !sheet.cell(row, Key::Parent).is_empty(),
-        kind => kind.contains("variation"),
-    });
+    let (variations, products): (Vec<_>, Vec<_>) =
+        sheet.rows.iter().partition(|row| match sheet.cell(row, Key::Kind) {
+            "" => !sheet.cell(row, Key::Parent).is_empty(),
+            kind => kind.contains("variation"),
+        });
     let mut catalog = Catalog { sheet, by_name: HashMap::new(), variations: HashMap::new() };
     for &row in &products {
         let names = [sheet.cell(row, Key::Sku).to_owned(), format!("id:{}", sheet.cell(row, Key::Id))];
@@ -50,7 +52,7 @@ impl<'a> Catalog<'a> {
     }
 
     fn is_published(&self, row: &Row) -> bool {
-        let text = self.sheet.cell(row, Key::Published);
+        let text = self.sheet.setting(row, Key::Published);
         text.is_empty() || flag(text) == Ok(true)
     }
 
@@ -74,9 +76,11 @@ impl<'a> Catalog<'a> {
             ("", id) => self.sheet.in_shop(&format!("/?p={id}")),
             (external, _) => Some(external.to_owned()),
         };
-        let levels = |text: &str| Vec::from_iter(text.split(" > ").flat_map(|level| level.split('>')).map(without_entities));
+        let levels =
+            |text: &str| Vec::from_iter(text.split(" > ").flat_map(|level| level.split('>')).map(without_entities));
         own.attributes.add(CATEGORY, split(cell(Key::Categories), ",").map(|text| path(levels(&text).iter())));
-        own.attributes.add(BRAND, split(cell(Key::Brand), ",").filter_map(|text| Some(levels(&text).pop()?.trim().to_owned())));
+        own.attributes
+            .add(BRAND, split(cell(Key::Brand), ",").filter_map(|text| Some(levels(&text).pop()?.trim().to_owned())));
         own.attributes.add(TAGS, values(cell(Key::Tags)));
 
         let rows = self.variations.get(&row.line).map_or(&[][..], Vec::as_slice);
@@ -84,7 +88,11 @@ impl<'a> Catalog<'a> {
         let parts = Vec::from_iter(split(cell(Key::Parts), ",").filter_map(|name| self.named(&name)));
         let variants = match parts.is_empty() {
             true => self.variants(rows, &own.attributes)?,
-            false => parts.into_iter().filter(|part| self.is_published(part)).map(|part| self.part(part)).collect::<Result<_>>()?,
+            false => parts
+                .into_iter()
+                .filter(|part| self.is_published(part))
+                .map(|part| self.part(part))
+                .collect::<Result<_>>()?,
         };
         let expects_variants = cell(Key::Kind).contains("variable") || !cell(Key::Parts).is_empty();
         if expects_variants && rows.is_empty() && variants.is_empty() {
@@ -102,7 +110,10 @@ impl<'a> Catalog<'a> {
             variants.retain(|variant| variant.price.is_some());
         }
         let mut varied = Attributes::default();
-        variants.iter().flat_map(|variant| variant.attributes.iter()).for_each(|(name, _)| varied.add(name, parent.get(name)));
+        variants
+            .iter()
+            .flat_map(|variant| variant.attributes.iter())
+            .for_each(|(name, _)| varied.add(name, parent.get(name)));
         for variant in &mut variants {
             // A variation with no value is for any.
             for (name, values) in varied.iter() {
@@ -133,7 +144,10 @@ impl<'a> Catalog<'a> {
         let slugs = &self.sheet.header.slugs;
         for &(name, list) in &self.sheet.header.attributes {
             // One that is neither visible nor global is on no page and in no filter of the shop.
-            let is_off = |index: usize| row.cell(index) == "0" && slugs.get(index).is_some_and(|slug| number_in(slug) == number_in(&slugs[name]));
+            let is_off = |index: usize| {
+                row.cell(index) == "0"
+                    && slugs.get(index).is_some_and(|slug| number_in(slug) == number_in(&slugs[name]))
+            };
             let is_hidden = is_off(list + 1) && is_off(list + 2);
             if !name_key(row.cell(name)).is_empty() && (with_hidden || !is_hidden) {
                 attributes.add_custom(&without_entities(unescaped(row.cell(name))), values(unescaped(row.cell(list))));

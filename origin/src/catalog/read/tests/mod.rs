@@ -1,6 +1,8 @@
 mod json;
 pub mod mutations;
+mod numbers;
 mod shapes;
+mod shops;
 mod values;
 mod workbooks;
 

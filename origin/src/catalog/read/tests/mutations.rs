@@ -45,6 +45,17 @@ pub fn damaged_files() -> impl Iterator<Item = Vec<u8>> {
 }
 
 #[test]
+fn no_damaged_export_panics_a_shops_reader() {
+    use super::shops::{FEED, MAGENTO, SHOPIFY, WOOCOMMERCE, shop};
+    let mut random = StdRng::seed_from_u64(9);
+    for (name, file) in [("shopify", SHOPIFY), ("woocommerce", WOOCOMMERCE), ("magento", MAGENTO), ("merchant", FEED)] {
+        let config = config(&shop(name));
+        let accepted = (0..300).filter(|_| try_read(&mutated(file.as_bytes(), &mut random), &config).is_ok()).count();
+        assert!((10..290).contains(&accepted), "the mutations of {name} are lopsided: {accepted} accepted");
+    }
+}
+
+#[test]
 fn no_damaged_file_panics_a_reader() {
     let (mut random, configs) = (StdRng::seed_from_u64(8), [config(""), config(SHOP)]);
     let outcomes = damaged_files().map(|bytes| try_read(&bytes, configs.choose(&mut random).unwrap()).is_ok());

@@ -87,6 +87,21 @@ fn a_totals_row_is_no_item_but_an_item_may_be_called_total() {
 }
 
 #[test]
+fn a_row_of_units_is_no_item_but_a_size_may_look_like_one() {
+    for units in [",,kg", "-,text,[mm]", "Unit,,EUR"] {
+        assert_eq!(read(format!("id,title,weight\n{units}\na,Mug,3\n"), ""), read("id,title,weight\na,Mug,3\n", ""));
+    }
+    assert_eq!(read("id,title,size\nmug,Mug,L\ncup,Cup,38\n", "")[0]["id"], "mug");
+}
+
+#[test]
+fn a_fault_names_the_cell_as_a_spreadsheet_does() {
+    let file = "id,description,views\na,\"one\ntwo\nthree\",1\n\nb,,many\n";
+    refused(file, "", &["line 6, cell C4", "`views`"]);
+    refused(format!("id{}color\na{}#REF!\n", ",".repeat(27), ",".repeat(27)), "", &["cell AB2", "#REF!"]);
+}
+
+#[test]
 fn an_unclosed_quote_swallows_no_rows() {
     refused("id,title\na,\"Mug\nb,Cup\n", "", &["line 2", "quote"]);
     refused("id,title\na,\"Mug\nb,\"Cup\"\n", "", &["line 2", "quote"]);

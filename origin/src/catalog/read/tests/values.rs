@@ -25,6 +25,27 @@ fn a_table_can_hold_labels() {
 }
 
 #[test]
+fn tables_can_hold_swatches_and_listing_records() {
+    assert_eq!(read("facet,value,swatch\ncolor,Red,#c00\n", "")[0]["swatch"], "#c00");
+    assert_eq!(
+        read("listing;title;title.de;Meta description\ncolor=Red|Blue,size=M;Bright;Bunt;All bright\n", ""),
+        json!([{"listing": {"color": ["Red", "Blue"], "size": ["M"]}, "title": {"en": "Bright", "de": "Bunt"},
+                "meta_description": "All bright"}])
+    );
+}
+
+#[test]
+fn a_column_of_images_is_a_gallery_only_where_the_configuration_says_so() {
+    let file = "id,images,description\na,/1.jpg|/2.jpg,<p>Fine</p>\n";
+    assert_eq!(read(file, "")[0]["fields"]["images"], "/1.jpg|/2.jpg");
+    let import = "columns = { image = 'images', images = 'images' }\nseparators.images = '|'\nhtml_descriptions = true";
+    assert_eq!(
+        read(file, import),
+        json!([{"id": "a", "description": "<p>Fine</p>", "description_format": "html", "image": "/1.jpg", "images": ["/2.jpg"]}])
+    );
+}
+
+#[test]
 fn counts_are_read_in_local_spellings_unless_in_doubt() {
     for text in ["1200", "1200.0", "1200,00", "1.2e3", "1,200", "1.200", "1\u{a0}200"] {
         assert_eq!(read(format!("id;views\na;{text}"), "")[0]["views"], 1200, "{text}");

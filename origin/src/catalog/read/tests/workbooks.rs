@@ -6,9 +6,10 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::*;
 
-/// Style 1 is a date, 2 is `000` and 3 is `0.00`.
-const STYLES: &str = r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="000"/></numFmts>
-    <cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="2"/></cellXfs></styleSheet>"#;
+/// Style 1 is a date, 2 is `000`, 3 is `0.00` and 4 shows euros.
+const STYLES: &str = r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="000"/>
+    <numFmt numFmtId="165" formatCode="0.00\ [$€-407];[Red]-0"/></numFmts>
+    <cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="2"/><xf numFmtId="165"/></cellXfs></styleSheet>"#;
 const RELATIONS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
 
 /// From lines of cells between commas. `7@2` is the number 7 in style 2; anything else is text.
@@ -59,6 +60,20 @@ fn numbers_and_dates_in_a_workbook_read_as_they_would_in_csv() {
     let csv =
         "id,color,published,price\n007,1922,2026-03-04,12.50\n9780000000002,,2026-03-04 16:30,0.3\nc,,,-1.005\nd,,,";
     assert_eq!(read(workbook(&[sheet(table)]), ""), read(csv, ""));
+}
+
+#[test]
+fn a_price_in_a_currency_format_keeps_its_cents_and_needs_no_decimal_mark() {
+    assert_eq!(read(workbook(&[sheet("id,price\na,12.5@4")]), "")[0]["fields"]["price"], "12.50");
+    let items = read(workbook(&[sheet("id,price\na,1.289@0")]), "[[facet]]\nname = 'price'\nkind = 'range'");
+    assert_eq!(items[0]["facets"]["price"], json!(["1.289"]));
+}
+
+#[test]
+fn a_failed_formula_is_refused_by_the_name_of_its_cell() {
+    let cells =
+        sheet("id,title,color\n\na,Mug,X").replace(r#"t="inlineStr"><is><t>X</t></is>"#, r#"t="e"><v>#N/A</v>"#);
+    refused(workbook(&[cells]), "", &["cell C3", "`color`", "#N/A"]);
 }
 
 #[test]
