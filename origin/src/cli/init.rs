@@ -148,7 +148,7 @@ fn rehearse(input: &Input, config: &Config) -> Result<usize> {
             }
             ensure!(
                 !ids.contains(&id),
-                "{}: the id `{id}` is repeated; remove one, or change `import.columns.id`",
+                "{}: the id `{id}` is repeated; remove one, change `import.columns.id`, or set `import.id_from` to columns that differ",
                 located.place
             );
             ids.insert(id);

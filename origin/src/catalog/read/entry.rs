@@ -203,7 +203,7 @@ impl ItemBuilder {
             split(&text, &column.separator).try_for_each(|value| self.put_attribute(mapping, name, &value, true))?;
         }
         let Self { mut item, date, listed, relations, .. } = self;
-        if item.id.is_empty() && !self.id_parts.is_empty() {
+        if (item.id.is_empty() || mapping.has_id_parts) && !self.id_parts.is_empty() {
             item.id = made_id(self.id_parts, mapping);
         }
         Invalid::unless(!item.id.is_empty() || relations.parent.is_some(), &mapping.id_key, || {

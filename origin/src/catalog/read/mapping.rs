@@ -87,6 +87,8 @@ pub struct Mapping {
     pub import: Import,
     /// How often each id that `import.id_from` makes has come up.
     pub made_ids: HashMap<String, usize>,
+    /// Whether the header has every column of `import.id_from`, which then win over a column of ids.
+    pub has_id_parts: bool,
     pub languages: Vec<String>,
     pub price_facet: Option<String>,
     /// The key of the id's column.
@@ -112,9 +114,10 @@ impl Mapping {
         let fields = import.columns.iter().map(|(field, column)| (&**field, &**column, "import.columns"));
         let facets = config.facets.iter().filter(|_| !import.attributes.is_used());
         let facets = facets.filter_map(|facet| Some((&*facet.name, facet.column.as_deref()?, "facet.column")));
+        let has_id_parts = !import.id_from.is_empty() && import.id_from.iter().all(|column| has(column));
         let mut lacking = Columns::default();
         for (own, column, setting) in [("id", id, "import.columns")].into_iter().chain(fields).chain(facets) {
-            if own == "id" && !import.id_from.is_empty() && import.id_from.iter().all(|column| has(column)) {
+            if own == "id" && has_id_parts {
                 continue;
             }
             let stem = name_key(column);
@@ -135,7 +138,7 @@ impl Mapping {
             config,
             |column, own| if !column.is_empty() && !has(column) && has(own) { own } else { column },
         );
-        Ok((mapping, lacking))
+        Ok((Self { has_id_parts, ..mapping }, lacking))
     }
 
     /// Adds to `columns` the key that a column in this role fills.
@@ -201,6 +204,7 @@ impl Mapping {
             import,
             price_facet,
             made_ids: HashMap::new(),
+            has_id_parts: false,
             languages: config.site.languages.clone(),
             id_key,
             roles,

@@ -74,7 +74,9 @@ fn readings(text: &str) -> Option<(Option<Number>, Option<Number>, Option<String
     let (before, after) = (word.unwrap_or(&text[..first]), &text[end..]);
     // `12,-` is a price with no cents.
     let after = after.strip_prefix(['.', ',']).map_or(after, |rest| rest.trim_start_matches('-'));
-    let is_negative = bracketed.is_some() || before.contains('-');
+    // Accounting programs put the minus last.
+    let (after, ends_in_minus) = after.strip_prefix('-').map_or((after, false), |rest| (rest, true));
+    let is_negative = bracketed.is_some() || before.contains('-') || ends_in_minus;
     let (digits, before, after) = (&text[before.len()..end], before.trim_matches([' ', '-', '+']), after.trim());
     let units = Vec::from_iter([after, before].into_iter().filter(|unit| !unit.is_empty()));
     if !units.iter().all(|unit| is_unit(unit) && agree(unit, units[0])) {

@@ -38,6 +38,11 @@ pub fn choose(survey: &Survey, others: &[&Profile], proposal: &mut Proposal) {
     }
     let mut others = Vec::from(others);
     let price = kinds::price(&others).filter(|_| own_price.is_none() && !survey.facets.contains_key("price"));
+    let currencies = kinds::currencies(&others);
+    if price.is_some() && currencies.len() > 1 {
+        proposal.advice.push("The prices are in several currencies, so they cannot be a filter.".into());
+    }
+    let price = price.filter(|_| currencies.len() <= 1);
     if let Some((field, second)) = price.and_then(|price| kinds::second_price(&others, price)) {
         proposal.set_entry("columns", field, &second.name);
         others.retain(|column| column.name != second.name);
@@ -60,6 +65,9 @@ pub fn choose(survey: &Survey, others: &[&Profile], proposal: &mut Proposal) {
             Some(facet) => proposal.add_facet(facet),
             None => rest.push(column.name.as_str()),
         }
+    }
+    if let Some(currency) = proposal.currency().filter(|currency| currency.is_none()) {
+        *currency = currencies.first().map(|code| code.to_string());
     }
     // In JSON, a key that the configuration does not name counts as misspelt.
     if survey.is_json && rest.iter().any(|name| !is_own_key(name)) {

@@ -1,5 +1,7 @@
 //! Which columns are ranges or trees, how a list's values are ordered, and which sorts the data supports.
 
+use std::collections::BTreeSet;
+
 use super::profile::{ELEMENT_MARK, Profile};
 use super::proposal::{Facet, Kind, Proposal};
 use crate::catalog::read::date::DateReadings;
@@ -79,6 +81,12 @@ pub fn price<'a>(columns: &[&'a Profile]) -> Option<&'a Profile> {
     columns.iter().copied().filter(is_priced).min_by_key(rank)
 }
 
+/// What a column such as `currency` has, where prices are bare numbers.
+pub fn currencies(columns: &[&Profile]) -> BTreeSet<&'static str> {
+    let named = columns.iter().filter(|column| column.has_word("currency,währung,devise,moneda,valuta"));
+    named.flat_map(|column| column.sample.keys()).filter_map(|cell| currency(cell)).collect()
+}
+
 /// A column of reductions beside the `price`, and the field that it fills.
 pub fn second_price<'a>(columns: &[&'a Profile], price: &Profile) -> Option<(&'static str, &'a Profile)> {
     [("sale_price", SALES), ("former_price", FORMER)].into_iter().find_map(|(field, words)| {
@@ -101,7 +109,9 @@ pub fn price_range(column: &Profile, proposal: &mut Proposal) -> Facet {
 
 /// Years, measures and dates.
 pub fn range(column: &Profile, proposal: &mut Proposal) -> Option<Facet> {
-    let is_year = |cell: &str| cell.parse().is_ok_and(|year: u16| (1000..2200).contains(&year));
+    let is_year = |cell: &str| {
+        cell.strip_suffix(".0").unwrap_or(cell).parse().is_ok_and(|year: u16| (1000..2200).contains(&year))
+    };
     if column.sample.len() < 2 || column.has_word(PRICES) || column.has_word(OTHER_PRICES) || column.has_word(SIZES) {
         return None;
     }

@@ -51,12 +51,14 @@ impl Finding {
                 }
             }
             FileFormat::Table(layout) => {
-                if let Some(table) = Table::open(input, layout, import, &shops::landmarks())? {
-                    match shops::recognise(&table.written_names) {
-                        Some(shop) => return Ok(Self::Shop(shop, Export::of_table(input, table, shop, import)?)),
-                        None => survey.read_table(input, table)?,
-                    }
+                let open = || Table::open(input, layout, import, &shops::landmarks());
+                if let Some(table) = open()?
+                    && let Some(shop) = shops::recognise(&table.written_names)
+                    && let Some(export) = Export::of_table(input, table, shop, import)?
+                {
+                    return Ok(Self::Shop(shop, export));
                 }
+                open()?.into_iter().try_for_each(|table| survey.read_table(input, table))?;
             }
         }
         ensure!(

@@ -143,6 +143,21 @@ fn a_sale_price_counts_where_it_is_lower_and_no_currency_is_invented() {
 }
 
 #[test]
+fn a_currency_may_have_a_column_but_prices_in_two_are_no_range() {
+    assert_eq!(proposed("id,price,currency\na,5,CHF\nb,6,CHF\n").0.facets[0].currency.as_deref(), Some("CHF"));
+    assert_eq!(proposed("id,price,currency\na,5,CHF\nb,6,JPY\n").1["fields"]["price"], "5");
+}
+
+#[test]
+fn a_table_that_only_shares_some_names_with_a_shops_export_is_read_as_any_other() {
+    for file in
+        ["id,title,price,link,availability\na,Mug,5,/a,Soon\n", "ID,Tipo,Nome,Preço,Publicado\n1,Caneca,Sol,5,1\n"]
+    {
+        assert_eq!(proposed(file).0.import.shop, None);
+    }
+}
+
+#[test]
 fn commas_and_line_breaks_separate_values_but_not_a_value_from_its_remark() {
     for (cell, values) in [
         ("Oak, Brass", json!(["Oak", "Brass"])),

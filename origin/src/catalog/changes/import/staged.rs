@@ -138,7 +138,7 @@ impl Staged {
                 match self.ids.entry(item.id.as_str().into()) {
                     Entry::Vacant(entry) => drop(entry.insert(place)),
                     Entry::Occupied(first) => bail!(
-                        "the id `{}` is repeated from {}; remove one of the two, or name a column of unique ids in `import.columns.id`",
+                        "the id `{}` is repeated from {}; remove one of the two, name a column of unique ids in `import.columns.id`, or make ids of several columns with `import.id_from`",
                         first.key(),
                         first.get()
                     ),

@@ -161,13 +161,13 @@ impl Header {
     /// In any language, an attribute is a run of columns with one number: its name, its values, and two flags.
     fn numbered_runs(&self) -> Vec<(usize, usize)> {
         const STEMS: [&str; 6] = ["attri", "atri", "atry", "eigenschap", "атриб", "属性"];
-        let columns = Vec::from_iter(self.slugs.iter().enumerate());
+        let (columns, is_full) = (Vec::from_iter(self.slugs.iter().enumerate()), self.by_order().is_some());
         // A download's columns end with its URL, and the first attribute's may follow.
         let runs = columns.chunk_by(|(_, one), (_, next)| number_in(one) == number_in(next) && !one.contains("url"));
         let is_attribute = |run: &&[(usize, &String)]| {
             let (index, slug) = run[0];
             let is_named = run.len() >= 2 && STEMS.iter().any(|stem| slug.contains(stem));
-            !number_in(slug).is_empty() && !is_meta(&self.names[index]) && (is_named || run.len() >= 4)
+            !number_in(slug).is_empty() && !is_meta(&self.names[index]) && (is_named || (is_full && run.len() >= 4))
         };
         runs.filter(is_attribute).map(|run| (run[0].0, run[1].0)).collect()
     }

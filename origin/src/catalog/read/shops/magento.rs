@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use facetgate_shared::number::Number;
-use facetgate_shared::slug::fold;
 use indexmap::IndexMap;
 
 use super::keys::Key;
@@ -59,14 +58,13 @@ fn records(cell: &str) -> Vec<IndexMap<&str, String>> {
 
 impl Catalog<'_> {
     fn is_visible(&self, row: &Row) -> bool {
-        let text = fold(self.sheet.setting(row, Key::Visibility));
+        let text = self.sheet.code(row, Key::Visibility);
         !SEARCH_ONLY.contains(&&*text) && !INVISIBLE.iter().any(|word| text.contains(word))
     }
 
     /// A product that is disabled by default may be enabled in a store view.
     fn is_enabled(&self, rows: &[&Row]) -> bool {
-        let status = |row| self.sheet.setting(row, Key::Published);
-        status(rows[0]).is_empty() || rows.iter().any(|row| status(row) == "1")
+        self.sheet.is_published(rows[0]).is_none() || rows.iter().any(|row| self.sheet.is_published(row) == Some(true))
     }
 
     fn product(&self, sku: &str, rows: &[&Row]) -> Result<Product> {

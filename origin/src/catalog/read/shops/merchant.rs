@@ -21,6 +21,12 @@ const SLASHED: [&str; 2] = ["color", "material"];
 /// Those that name one offer, and so say nothing of a product with variants.
 const CODES: [&str; 2] = ["gtin", "mpn"];
 
+/// Whether a table has more of a feed than a few usual names: a name that is peculiar to it, or a currency's code.
+pub fn is_feed(sheet: &Sheet) -> bool {
+    let has_code = |row| sheet.cell(row, Key::Price).ends_with(|c: char| c.is_ascii_uppercase());
+    sheet.header.find("item-group-id google-product-category image-link").is_some() || sheet.rows.iter().any(has_code)
+}
+
 pub fn products(sheet: &Sheet) -> Vec<Result<Product>> {
     let is_attribute = |index: &usize| {
         let is_internal = INTERNALS.split(' ').any(|start| sheet.header.slugs[*index].starts_with(start));
@@ -118,7 +124,7 @@ fn categories(sheet: &Sheet, row: &Row) -> Vec<String> {
 
 /// `Shirt`, of `Shirt - Red` and `Shirt - Blue`. Failing whole words that all start with, the first.
 fn shared_title<'a>(titles: &[&'a str]) -> &'a str {
-    const JOINERS: [char; 9] = [' ', '-', '–', ',', '/', '(', '|', ':', '·'];
+    const JOINERS: [char; 10] = [' ', '\u{a0}', '-', '–', ',', '/', '(', '|', ':', '·'];
     let first = titles[0];
     let is_shared = |start: &&str| {
         titles

@@ -56,8 +56,15 @@ pub fn recognise(names: &[String]) -> Option<Shop> {
 }
 
 impl Export {
-    pub fn of_table(input: &Input, table: Table, shop: Shop, import: &Import) -> Result<Self> {
-        Self::of(&Sheet::of_table(input, table, shop, import, None)?)
+    /// `None` if only the header is like that shop's.
+    pub fn of_table(input: &Input, table: Table, shop: Shop, import: &Import) -> Result<Option<Self>> {
+        let sheet = Sheet::of_table(input, table, shop, import, None)?;
+        let is_genuine = match shop {
+            Shop::WooCommerce => woocommerce::has_own_kinds(&sheet),
+            Shop::Merchant => merchant::is_feed(&sheet),
+            Shop::Shopify | Shop::Magento => true,
+        };
+        is_genuine.then(|| Self::of(&sheet)).transpose()
     }
 
     pub fn of_feed(input: &Input, import: &Import) -> Result<Self> {

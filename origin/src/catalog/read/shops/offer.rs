@@ -79,7 +79,7 @@ impl Sheet {
 
     fn availability<'a>(&self, row: &'a Row) -> Option<&'a str> {
         let [stock, tracked, backorders] =
-            [Key::Stock, Key::Tracked, Key::Backorders].map(|key| slugify(self.setting(row, key)).replace('-', ""));
+            [Key::Stock, Key::Tracked, Key::Backorders].map(|key| slugify(&self.code(row, key)).replace('-', ""));
         let quantity = NumberReadings::parse(self.cell(row, Key::Quantity));
         let has_some = quantity.map(|quantity| quantity.is_positive());
         let is_untracked = match self.header.shop {

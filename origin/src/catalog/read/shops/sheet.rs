@@ -4,14 +4,15 @@ use std::cell::RefCell;
 
 use anyhow::{Error, Result};
 use facetgate_shared::number::Number;
+use facetgate_shared::slug::fold;
 use indexmap::IndexMap;
 
 use super::header::Header;
 use super::keys::Key;
 use super::markup::unescaped;
-use crate::catalog::read::cell::check_computed;
+use crate::catalog::read::cell::{check_computed, flag};
 use crate::catalog::read::date::{Calendar, DateReadings};
-use crate::catalog::read::faults::collect_all;
+use crate::catalog::read::faults::{collect_all, take_all};
 use crate::catalog::read::input::Input;
 use crate::catalog::read::number::{Author, Notation, NumberReadings, not_a_number};
 use crate::catalog::read::row::Row;
@@ -56,7 +57,9 @@ impl Sheet {
             }
             Ok(row)
         }))?;
-        Ok(Self { is_table: true, ..Self::new(input, header, rows, import, currency) })
+        let sheet = Self { is_table: true, ..Self::new(input, header, rows, import, currency) };
+        take_all(sheet.rows.iter().map(|row| sheet.published(row)), |_| Ok(()))?;
+        Ok(sheet)
     }
 
     pub fn new(input: &Input, header: Header, rows: Vec<Row>, import: &Import, currency: Option<String>) -> Self {
@@ -86,10 +89,26 @@ impl Sheet {
         self.header.position(key).map_or("", |index| unescaped(row.cell(index)))
     }
 
-    /// A cell with a code such as `1`, which a program that saved the file again may have made `1.0`.
-    pub fn setting<'a>(&self, row: &'a Row, key: Key) -> &'a str {
+    /// A cell in lower case, with `1` also where a program that saved the file again wrote `1.0`.
+    pub fn code(&self, row: &Row, key: Key) -> String {
         let cell = self.cell(row, key);
-        cell.split_once('.').filter(|(_, zeros)| zeros.bytes().all(|byte| byte == b'0')).map_or(cell, |(code, _)| code)
+        let number =
+            NumberReadings::parse(cell).and_then(|number| Notation::default().read(&number, Author::Program).ok());
+        number.map_or_else(|| fold(cell).into_owned(), |number| number.to_string())
+    }
+
+    /// `None` if the cell is empty. Every row's cell was checked when the sheet was made.
+    pub fn is_published(&self, row: &Row) -> Option<bool> {
+        self.published(row).ok()?
+    }
+
+    /// Each platform has its own numbers for "no".
+    fn published(&self, row: &Row) -> Result<Option<bool>> {
+        match &*self.code(row, Key::Published) {
+            "" => Ok(None),
+            "-1" | "2" => Ok(Some(false)),
+            code => flag(code).map(Some).map_err(|problem| self.fault(row, Key::Published, problem)),
+        }
     }
 
     pub fn fault(&self, row: &Row, key: Key, problem: impl Into<String>) -> Error {

@@ -8,7 +8,7 @@ use super::keys::Key;
 use super::markup::unescaped;
 use super::product::{BRAND, CATEGORY, Offer, Product, Standing, TAGS, TYPE};
 use super::sheet::Sheet;
-use crate::catalog::read::cell::{flag, split};
+use crate::catalog::read::cell::split;
 use crate::catalog::read::row::Row;
 
 /// The option of a product that has none, and its value.
@@ -35,17 +35,14 @@ fn product(sheet: &Sheet, handle: &str, rows: &[&Row]) -> Result<Product> {
         ));
     };
     let cell = |key| sheet.cell(first, key);
-    let published = Some(cell(Key::Published)).filter(|text| !text.is_empty()).map(flag).transpose();
-    if published.map_err(|problem| sheet.fault(first, Key::Published, problem))? == Some(false)
-        || !["", "active"].contains(&&*slugify(cell(Key::Visibility)))
-    {
+    if sheet.is_published(first) == Some(false) || !["", "active"].contains(&&*slugify(cell(Key::Visibility))) {
         return Ok(Product::at(first, handle, Standing::Unlisted));
     }
     let mut product = Product::at(first, handle, Standing::Listed);
     (product.title, product.description, product.is_html) =
         (cell(Key::Title).into(), cell(Key::Description).into(), true);
     let mut pictured = rows.to_vec();
-    pictured.sort_by_key(|row| sheet.cell(row, Key::ImagePosition).parse().unwrap_or(u32::MAX));
+    pictured.sort_by_cached_key(|row| sheet.code(row, Key::ImagePosition).parse().unwrap_or(u32::MAX));
     product.images = pictured.iter().map(|row| sheet.cell(row, Key::Images).to_owned()).collect();
 
     let is_variant = |row: &&&Row| {

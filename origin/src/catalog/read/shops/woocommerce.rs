@@ -9,7 +9,7 @@ use super::keys::Key;
 use super::markup::{joined, unescaped, with_paragraphs, without_codes, without_entities};
 use super::product::{Attributes, BRAND, CATEGORY, Offer, Product, Standing, TAGS, path};
 use super::sheet::Sheet;
-use crate::catalog::read::cell::{flag, name_key, split};
+use crate::catalog::read::cell::{name_key, split};
 use crate::catalog::read::row::Row;
 
 struct Catalog<'a> {
@@ -20,9 +20,16 @@ struct Catalog<'a> {
     variations: HashMap<u64, Vec<&'a Row>>,
 }
 
+/// Whether the types of product are WooCommerce's. Other tables have columns such as `Type` and `Name` too.
+pub fn has_own_kinds(sheet: &Sheet) -> bool {
+    let is_own =
+        |row| ["simple", "varia", "grouped", "external"].iter().any(|kind| sheet.code(row, Key::Kind).contains(kind));
+    !sheet.header.has(Key::Kind) || sheet.rows.iter().any(is_own)
+}
+
 pub fn products(sheet: &Sheet) -> Vec<Result<Product>> {
     let (variations, products): (Vec<_>, Vec<_>) =
-        sheet.rows.iter().partition(|row| match sheet.cell(row, Key::Kind) {
+        sheet.rows.iter().partition(|row| match &*sheet.code(row, Key::Kind) {
             "" => !sheet.cell(row, Key::Parent).is_empty(),
             kind => kind.contains("variation"),
         });
@@ -52,8 +59,7 @@ impl<'a> Catalog<'a> {
     }
 
     fn is_published(&self, row: &Row) -> bool {
-        let text = self.sheet.setting(row, Key::Published);
-        text.is_empty() || flag(text) == Ok(true)
+        self.sheet.is_published(row) != Some(false)
     }
 
     fn product(&self, row: &Row) -> Result<Product> {
@@ -61,7 +67,7 @@ impl<'a> Catalog<'a> {
         // A file that was written to be imported has no ids yet.
         let id = [cell(Key::Id), cell(Key::Sku), cell(Key::Title)].into_iter().find(|id| !id.is_empty());
         let id = id.ok_or_else(|| self.sheet.no_id(row))?;
-        if !self.is_published(row) || ["hidden", "search"].contains(&cell(Key::Visibility)) {
+        if !self.is_published(row) || ["hidden", "search"].contains(&&*self.sheet.code(row, Key::Visibility)) {
             return Ok(Product::at(row, id, Standing::Unlisted));
         }
         let mut product = Product::at(row, id, Standing::Listed);
