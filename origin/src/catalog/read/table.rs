@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::cell::{is_figure, name_key};
 use super::input::{Input, Layout};
 use super::row::{Landmarks, OPENING_ROWS, Row, Rows, find_header};
-use super::unit::is_unit;
+use super::unit::{currency, is_unit};
 use super::{delimited, workbook};
 use crate::config::Import;
 
@@ -32,6 +32,8 @@ pub struct Table {
     pub names: Vec<String>,
     /// As the header has them.
     pub written_names: Vec<String>,
+    /// The row under the header, if it has units.
+    pub units: Option<Row>,
     /// A row may end after this many cells. WooCommerce writes its header last, when it knows every column.
     pub fewest_cells: usize,
     shape: Shape,
@@ -49,16 +51,23 @@ impl Table {
         let mut opening = rows.by_ref().take(OPENING_ROWS).collect::<Result<Vec<_>>>()?;
         let Some(index) = find_header(&opening, landmarks) else { return Ok(None) };
         let mut below = opening.split_off(index + 1);
-        if below.split_first().is_some_and(|(first, others)| is_units(first, others)) {
-            below.remove(0);
-        }
+        let units = below.split_first().is_some_and(|(first, others)| is_units(first, others)).then(|| below.remove(0));
         let header = opening.swap_remove(index);
         let written_names: Vec<_> = header.cells().take(header.width()).map(str::to_owned).collect();
         let (header_line, names) = (header.line, distinct(&written_names));
 
         let (fewest_cells, shape) = (names.len(), Shape { columns: names.len(), layout, model: None, header });
         let unchecked = Box::new(below.into_iter().map(Ok).chain(rows));
-        Ok(Some(Self { header_line, names, written_names, fewest_cells, shape, unchecked, input: input.clone() }))
+        Ok(Some(Self {
+            header_line,
+            names,
+            written_names,
+            units,
+            fewest_cells,
+            shape,
+            unchecked,
+            input: input.clone(),
+        }))
     }
 
     pub fn rows(self) -> Rows {
@@ -126,10 +135,11 @@ fn is_units(row: &Row, below: &[Row]) -> bool {
     let (units, others): (Vec<_>, Vec<_>) =
         (0..row.len()).filter(|index| !is_filler(index)).partition(|&index| is_unit(bare(index)));
     let measured = units.iter().filter(|&&index| has_figures(index)).count();
+    let is_priced = units.iter().any(|&index| has_figures(index) && currency(bare(index)).is_some());
     let is_dashes = row.cells().all(|cell| cell.chars().all(|c| "-–—".contains(c)));
     // Words beside the units are names for more of them, such as `years`, if figures stand below.
     let strays = others.iter().filter(|&&index| !has_figures(index)).count();
-    is_dashes || (measured > strays && !row.cells().any(is_figure))
+    is_dashes || ((measured > strays.min(1) || is_priced) && !row.cells().any(is_figure))
 }
 
 /// One word such as `Total`, and then only figures.

@@ -111,10 +111,7 @@ fn make_ids(survey: &Survey, file: &str, proposal: &mut Proposal) -> Result<()> 
     others.retain(|column| column.sample.len() > 1 && title.is_none_or(|title| title.name != column.name));
     others.sort_by_key(|column| Reverse(column.sample.len()));
     let parts = Vec::from_iter(title.into_iter().chain(others).take(2).map(|column| column.name.as_str()));
-    ensure!(
-        !parts.is_empty(),
-        "{file}: no column names its items; give each an `id`. In JSON, the items must not be wrapped in another object"
-    );
+    ensure!(!parts.is_empty(), "{file}: no column names its items; give each an `id`");
     proposal.advice.push(format!(
         "No column is unique, so ids are made of {}. An item whose cells there change gets a new URL; a column `id` would keep it.",
         parts.join(" and ")

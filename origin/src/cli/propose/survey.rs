@@ -1,6 +1,6 @@
 //! One reading of a file, with no configuration to go by.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use facetgate_shared::slug::fold;
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -12,8 +12,10 @@ use crate::catalog::read::faults::take_all;
 use crate::catalog::read::input::{FileFormat, KNOWN_FORMATS};
 use crate::catalog::read::json::Objects;
 use crate::catalog::read::objects::{NESTED, SHOP_KEYS, cell, has_facets};
+use crate::catalog::read::row::Row;
 use crate::catalog::read::shops::{self, Export};
 use crate::catalog::read::table::Table;
+use crate::catalog::read::unit::currency;
 use crate::config::{Import, Shop};
 use crate::decode::language_key;
 
@@ -78,11 +80,10 @@ impl Survey {
     fn read_table(&mut self, input: &Input, table: Table) -> Result<()> {
         let names = table.names.clone();
         let mut columns: Vec<_> = names.iter().map(|name| Profile::new(name)).collect();
-        // Any text at all can be cut into cells. A header of names is what makes it a table.
-        let is_name =
-            |name: &String| name.chars().count() <= LONGEST_NAME && !name.starts_with(['<', '{', '-', '/', '*']);
-        let is_table = columns.iter().any(|column| column.suggests.is_some())
-            || (names.len() > 1 && names.iter().filter(|name| is_name(name)).count() * 2 > names.len());
+        for (column, unit) in columns.iter_mut().zip(table.units.iter().flat_map(Row::cells)) {
+            column.currency = currency(unit.trim_matches(['(', ')', '[', ']']));
+        }
+        let is_table = columns.iter().any(|column| column.suggests.is_some()) || is_header(&names, &input.name);
         ensure!(is_table, "{} is in no format that is known, or has no header; {KNOWN_FORMATS}", input.name);
         ensure!(
             !names.iter().any(|name| name == "_attribute_set"),
@@ -133,6 +134,11 @@ impl Survey {
                 }
             }
         }
+        let names_item = |column: &Profile| column.suggests.is_some_and(|(field, _)| field == "id");
+        let list = self.columns.values().find(|column| column.is_nested && column.suggests.is_none());
+        if let Some(list) = list.filter(|_| self.rows == 1 && !self.columns.values().any(names_item)) {
+            bail!("{} has one object around its items; save the list `{}` by itself", input.name, list.name);
+        }
         Ok(())
     }
 
@@ -143,6 +149,19 @@ impl Survey {
             }
         }
     }
+}
+
+/// Any text at all can be cut into cells. Several short names make it a table, unless the file says it is something else.
+fn is_header(names: &[String], file: &str) -> bool {
+    const OTHER_ENDINGS: [&str; 8] = [".md", ".sql", ".yaml", ".yml", ".toml", ".ini", ".log", ".rtf"];
+    let is_short =
+        |name: &&String| name.chars().count() <= LONGEST_NAME && !name.starts_with(['<', '{', '-', '/', '*']);
+    let is_whole = |name: &String| name.matches(['(', '[', '{']).count() == name.matches([')', ']', '}']).count();
+    let is_other = OTHER_ENDINGS.iter().any(|end| file.to_lowercase().trim_end_matches(".gz").ends_with(end));
+    names.len() > 1
+        && names.iter().filter(is_short).count() * 2 > names.len()
+        && names.iter().all(is_whole)
+        && !is_other
 }
 
 fn add<'a>(profiles: &'a mut IndexMap<String, Profile>, name: &str, json: &Value) -> Option<&'a Profile> {

@@ -145,7 +145,7 @@ fn a_sale_price_counts_where_it_is_lower_and_no_currency_is_invented() {
 #[test]
 fn a_currency_may_have_a_column_but_prices_in_two_are_no_range() {
     assert_eq!(proposed("id,price,currency\na,5,CHF\nb,6,CHF\n").0.facets[0].currency.as_deref(), Some("CHF"));
-    assert_eq!(proposed("id,price,currency\na,5,CHF\nb,6,JPY\n").1["fields"]["price"], "5");
+    assert_eq!(proposed("id,title,price,currency\na,Mug,5,CHF\nb,Jug,6,JPY\n").1["fields"]["price"], "5");
 }
 
 #[test]
@@ -177,7 +177,8 @@ fn a_file_in_no_known_format_is_refused() {
         "<rss><channel><item><title>News</title></item></channel></rss>",
         "%PDF-1.7\nid,title\n",
         "Dear all\nhere is the list\n",
-        "{\"products\": [{\"id\": 1}]}",
+        "INSERT INTO p (id, name) VALUES (1, 2);\n",
+        "{\"shop\": \"Ours\", \"products\": [{\"id\": 1}]}",
     ] {
         assert!(propose(&Input::memory(file.as_bytes(), "file"), &Import::default()).is_err(), "{file}");
     }

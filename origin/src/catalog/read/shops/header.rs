@@ -8,6 +8,9 @@ use super::keys::Key::{self, *};
 use super::keys::{MAGENTO, MERCHANT, SHOPIFY, WOOCOMMERCE, WOOCOMMERCE_NAMES};
 use crate::config::Shop;
 
+/// With this many of WooCommerce's names in one language, a header is in that language.
+const TELLING_NAMES: usize = 10;
+
 pub struct Header {
     pub shop: Shop,
     pub names: Vec<String>,
@@ -109,18 +112,19 @@ impl Header {
         // A translation may leave some names in English.
         let gain = |found: &HashMap<Key, usize>| found.keys().filter(|key| !positions.contains_key(*key)).count();
         let (language, translated) = all.max_by_key(|(_, found)| gain(found)).unwrap_or_default();
-        let is_translated =
-            gain(&translated) * 2 > translated.len().min(10) || (positions.len() < 3 && gain(&translated) > 0);
+        let is_translated = gain(&translated) * 2 > translated.len().min(TELLING_NAMES)
+            || (positions.len() < 3 && gain(&translated) > 0);
         if is_translated {
             positions.extend(translated);
         }
         let is_known = positions.contains_key(&Title) && positions.contains_key(&Price);
-        for (key, index) in self.by_order().unwrap_or_default() {
-            // In an unknown language, a name may by chance be another language's name for something else.
-            if !is_known || !positions.contains_key(&key) {
-                positions.retain(|_, position| *position != index);
-                positions.insert(key, index);
-            }
+        // A few names may by chance be another language's for something else. Many that disagree with the order show
+        // that the export lacks some columns.
+        let agrees = |(key, index): &(Key, usize)| positions.get(key).is_none_or(|position| position == index);
+        let order = self.by_order().filter(|order| positions.len() < TELLING_NAMES || order.iter().all(agrees));
+        for (key, index) in order.unwrap_or_default() {
+            positions.retain(|_, position| *position != index);
+            positions.insert(key, index);
         }
         self.language = language.filter(|_| is_translated && is_known);
         self.positions = positions;

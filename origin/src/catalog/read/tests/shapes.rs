@@ -88,7 +88,7 @@ fn a_totals_row_is_no_item_but_an_item_may_be_called_total() {
 
 #[test]
 fn a_row_of_units_is_no_item_but_a_size_may_look_like_one() {
-    for units in [",,kg", "-,text,[mm]", "Unit,,EUR"] {
+    for units in [",,kg", "-,text,[mm]", "Unit,,EUR", "Code,Name,EUR"] {
         assert_eq!(read(format!("id,title,weight\n{units}\na,Mug,3\n"), ""), read("id,title,weight\na,Mug,3\n", ""));
     }
     assert_eq!(read("id,title,size\nmug,Mug,L\ncup,Cup,38\n", "")[0]["id"], "mug");
