@@ -17,8 +17,11 @@ use crate::catalog::model::{Label, Landing, Record};
 use crate::config::{Config, Import};
 use crate::decode::{Invalid, language_key};
 
-/// An error comes with the column at fault, if there is one.
-type RowReader = Box<dyn FnMut(&Row) -> Result<Entry, (Option<usize>, Invalid)>>;
+/// With the column at fault, if there is one.
+type RowFault = (Option<usize>, Invalid);
+type RowReader = Box<dyn FnMut(&Row) -> Result<Entry, RowFault>>;
+/// Its column's key and language, and its text.
+type KeyedCell<'a> = (&'a str, &'a Option<String>, &'a str);
 
 /// The keys of the columns by which a header is known.
 pub fn landmarks(import: &Import) -> Landmarks {
@@ -110,11 +113,8 @@ pub fn items(
     }))
 }
 
-/// The cells that have text, each with its column's key and language.
-fn filled<'a>(
-    columns: &'a [(String, Option<String>)],
-    row: &'a Row,
-) -> Result<Vec<(&'a str, &'a Option<String>, &'a str)>, (Option<usize>, Invalid)> {
+/// The cells that have text.
+fn filled<'a>(columns: &'a [(String, Option<String>)], row: &'a Row) -> Result<Vec<KeyedCell<'a>>, RowFault> {
     let cells = columns.iter().zip(row.cells()).enumerate().filter(|(_, (_, cell))| !cell.is_empty());
     cells
         .map(|(index, ((key, language), cell))| match check_computed(cell) {

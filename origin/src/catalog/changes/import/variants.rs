@@ -76,21 +76,20 @@ impl ImportRun<'_> {
     fn row_for(&mut self, mut stored: Item, rows: &[StagedItem]) -> Result<StagedItem, ChangeError> {
         let (mut own, mut number) = (Item::default(), None);
         for row in rows {
-            let given: Item = serde_json::from_str(&row.record).map_err(anyhow::Error::from)?;
+            let mut given: Item = serde_json::from_str(&row.record).map_err(anyhow::Error::from)?;
             let columns = &self.staged.columns[row.columns.unwrap_or_default()].0;
-            let is_named = |variant: &&mut Variant| variant.id.as_ref() == Some(&row.id);
-            if !stored.variants.iter_mut().any(|variant| is_named(&variant)) {
+            let is_named = |variant: &Variant| variant.id.as_ref() == Some(&row.id);
+            if !stored.variants.iter().any(is_named) {
                 (own, number) = (given, row.columns);
                 continue;
             }
-            let mut given = given;
             for (facet, values) in &stored.facets {
                 if given.facets.shift_remove(facet).is_some_and(|new| !new.iter().all(|value| values.contains(value))) {
                     let problem = format!("`{}` has one `{facet}` for all its variants; set it by that id", stored.id);
                     return Err(refused(&self.staged.ids[row.id.as_str()], problem));
                 }
             }
-            for variant in stored.variants.iter_mut().filter(is_named) {
+            for variant in stored.variants.iter_mut().filter(|variant| is_named(variant)) {
                 update(variant, given.clone(), columns, &self.edit.config);
             }
         }
