@@ -32,8 +32,8 @@ pub struct Config {
     #[serde(rename = "sort")]
     pub sorts: Vec<OwnSort>,
     #[serde(rename = "field")]
-    pub fields: Vec<display::Field>,
-    pub guard: Option<guard::Guard>,
+    pub fields: Vec<display::FieldLabel>,
+    pub guard: Option<guard::GuardSettings>,
     pub challenge: challenge::Challenge,
     pub import: Import,
     pub server: Server,
@@ -163,6 +163,9 @@ pub struct Edge {
     pub origin_url: Option<String>,
     /// Where a Worker that runs locally sends the requests that pass, if not to `site.url`.
     pub site_url: Option<String>,
+    /// How the paths start that a guard's Worker is routed on, if not as `guard.paths` do.
+    #[serde(deserialize_with = "list")]
+    pub routes: Vec<String>,
     /// The size past which the edge's dictionary is trimmed.
     pub dictionary_kb: usize,
 }
@@ -173,6 +176,7 @@ impl Default for Edge {
             secret: None,
             origin_url: None,
             site_url: None,
+            routes: Vec::new(),
             dictionary_kb: facetgate_shared::dictionary::DEFAULT_BUDGET / 1024,
         }
     }

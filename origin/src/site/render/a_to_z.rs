@@ -19,7 +19,7 @@ pub(super) struct AToZView<'a> {
     heading: &'a str,
     /// The letters of all pages.
     letters: Vec<Jump>,
-    groups: Vec<Group<'a>>,
+    groups: Vec<LetterGroup<'a>>,
 }
 
 #[derive(Default, Serialize)]
@@ -31,14 +31,14 @@ struct Jump {
 }
 
 #[derive(Default, Serialize)]
-struct Group<'a> {
+struct LetterGroup<'a> {
     letter: char,
     id: String,
-    values: Vec<Entry<'a>>,
+    values: Vec<ListedValue<'a>>,
 }
 
 #[derive(Default, Serialize)]
-struct Entry<'a> {
+struct ListedValue<'a> {
     label: &'a str,
     slug: &'a str,
     count: u64,
@@ -49,8 +49,12 @@ struct Entry<'a> {
 impl AToZView<'_> {
     /// Reaches every branch of the built-in template.
     pub fn example() -> Self {
-        let values = [true, false].map(|link| Entry { link, ..Entry::default() }).into();
-        Self { heading: "", letters: vec![Jump::default()], groups: vec![Group { values, ..Group::default() }] }
+        let values = [true, false].map(|link| ListedValue { link, ..ListedValue::default() }).into();
+        Self {
+            heading: "",
+            letters: vec![Jump::default()],
+            groups: vec![LetterGroup { values, ..LetterGroup::default() }],
+        }
     }
 }
 
@@ -72,9 +76,9 @@ impl Renderer {
             let (selection, mut url) = (Selection::new(vec![Choice { facet, value }]), String::new());
             names.urls().push_listing(&mut url, language, &selection);
             let link = selection.is_indexable(names, count(value));
-            Entry { label: labels.distinct(value), slug: names.slug(value), count: count(value), url, link }
+            ListedValue { label: labels.distinct(value), slug: names.slug(value), count: count(value), url, link }
         };
-        let groups = here.chunk_by(|a, b| a.0 == b.0).map(|run| Group {
+        let groups = here.chunk_by(|a, b| a.0 == b.0).map(|run| LetterGroup {
             letter: run[0].0,
             id: anchor(run[0].0),
             values: run.iter().map(entry).collect(),
