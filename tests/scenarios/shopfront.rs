@@ -198,7 +198,7 @@ async fn the_sidebar_nests_folds_and_offers_only_sorts_that_the_data_supports() 
     assert!(!is_open(&men) && is_open(&page(&origin, "/size/m").await));
     let all = page(&origin, "").await;
     assert_eq!(all.all("svg").filter(|svg| svg.get("class") == "swatch").count(), 3);
-    assert!(all.find("path", "fill", "#8a9a5b").is_some());
+    assert!(all.find("circle", "fill", "#8a9a5b").is_some());
 }
 
 #[tokio::test]

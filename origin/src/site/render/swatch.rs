@@ -50,8 +50,8 @@ pub(super) fn color_named(name: &str) -> Option<&'static str> {
 /// `swatch` is a colour or an image's URL. The colour goes in an SVG attribute, because pages allow no inline style.
 pub(super) fn push_swatch(out: &mut String, swatch: &str) {
     let [before, after] = match swatch.starts_with('#') {
-        true => [r#"<svg class="swatch" width="18" height="18"><path d="M0 0h40v40H0z" fill=""#, r#""></path></svg>"#],
-        false => [r#"<img class="swatch" width="18" height="18" alt="" loading="lazy" src=""#, r#"">"#],
+        true => [r#"<svg class="swatch"><circle r="99" fill=""#, r#""></circle></svg>"#],
+        false => [r#"<img class="swatch" alt="" loading="lazy" src=""#, r#"">"#],
     };
     out.push_str(before);
     push_html(out, swatch);
