@@ -8,7 +8,7 @@ use crate::decode::{Invalid, Text};
 /// `[[field]]`: what pages call one of the items' `fields`.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Field {
+pub struct FieldLabel {
     pub name: String,
     pub label: Text,
 }

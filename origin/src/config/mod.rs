@@ -31,9 +31,9 @@ pub struct Config {
     pub facets: Vec<Facet>,
     #[serde(rename = "sort")]
     pub sorts: Vec<OwnSort>,
-    pub guard: Option<guard::GuardSettings>,
     #[serde(rename = "field")]
-    pub fields: Vec<display::Field>,
+    pub fields: Vec<display::FieldLabel>,
+    pub guard: Option<guard::GuardSettings>,
     pub challenge: challenge::Challenge,
     pub import: Import,
     pub server: Server,

@@ -135,7 +135,7 @@ enum FacetJson<'a> {
         /// Null if no item has a number.
         min: Option<Exact>,
         max: Option<Exact>,
-        steps: Vec<RangeStep<'a>>,
+        steps: Vec<StepJson<'a>>,
         histogram: Vec<Bar>,
     },
 }
@@ -151,7 +151,7 @@ struct FacetValue<'a> {
 }
 
 #[derive(Serialize, ToSchema)]
-struct RangeStep<'a> {
+struct StepJson<'a> {
     /// As a URL writes it, such as `..25`.
     value: &'a str,
     count: u32,
@@ -306,7 +306,7 @@ impl Renderer {
     fn range_json(&self, page: &ListingPage, facet: FacetId, counted: Option<&RangeCounts>) -> FacetJson<'_> {
         let (settings, worded) = (&self.config.facets[facet], &self.locales[page.language].facets[facet]);
         let exact = |number| Exact::of(settings.kind(), number);
-        let steps = worded.steps.iter().enumerate().map(|(position, step)| RangeStep {
+        let steps = worded.steps.iter().enumerate().map(|(position, step)| StepJson {
             value: &step.value,
             count: counted.and_then(|counted| counted.steps.get(position).copied()).unwrap_or(0),
             selected: page.listing.ranges.contains(&step.range),
