@@ -56,7 +56,7 @@ fn numbers(column: &Profile) -> Option<Numbers> {
     let is_clear = read.iter().all(|number| notation.read(number, author).is_ok());
     let unit = read.iter().filter_map(|number| number.unit.clone()).max();
     let is_numeric = !read.is_empty() && blank_cells * 2 < column.filled;
-    is_numeric.then(|| Numbers { unit, blanks, is_clear })
+    is_numeric.then_some(Numbers { unit, blanks, is_clear })
 }
 
 /// A unit in the name, as in `weight_kg` and `Price (€)`.
