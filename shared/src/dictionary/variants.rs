@@ -87,22 +87,23 @@ impl Variants {
 
     /// The variants that pass those of `filters` that are in `facets`. The item as a whole must pass them.
     pub fn matching<'a>(&'a self, filters: Filters<'a>, facets: u64) -> impl Iterator<Item = Matched<'a>> {
-        let mut rest = &self.holdings[..];
+        let (mut rest, facets) = (&self.holdings[..], facets & self.varying);
         (0..usize::from(self.count)).step_by(BLOCK).filter_map(move |first| {
+            let is_last = first + BLOCK >= self.count.into();
+            let in_block = |holding: &Holding| usize::from(holding.block) * BLOCK <= first;
             let holdings;
-            (holdings, rest) =
-                rest.split_at(rest.partition_point(|holding| usize::from(holding.block) * BLOCK <= first));
+            (holdings, rest) = rest.split_at(if is_last { rest.len() } else { rest.partition_point(in_block) });
             let mut variants = u64::MAX >> (first + BLOCK).saturating_sub(self.count.into());
-            for facet in bits(facets & self.varying) {
-                let (choices, range) =
-                    (filters.selection.of_facet(facet), filters.range(facet).map(|range| range.keys()));
-                let passes = |key: Key| match &range {
-                    Some(keys) => keys.contains(&key),
-                    None => choices.iter().any(|choice| Key::from(choice.value) == key),
+            for facet in bits(facets) {
+                variants &= match filters.range(facet).map(|range| range.keys().into_inner()) {
+                    Some((low, high)) => passing(holdings, facet, |key| (low <= key) & (key <= high)),
+                    None => filters
+                        .selection
+                        .choices()
+                        .iter()
+                        .filter(|choice| choice.facet == facet)
+                        .fold(0, |any, choice| any | passing(holdings, facet, |key| key == Key::from(choice.value))),
                 };
-                let passing =
-                    holdings.iter().filter(|holding| usize::from(holding.facet) == facet && passes(holding.key));
-                variants &= passing.fold(0, |variants, holding| variants | holding.variants);
             }
             (variants != 0).then_some(Matched { first, variants, holdings })
         })
@@ -143,6 +144,15 @@ impl Matched<'_> {
             move |holding: &Holding| (holding.key, Self { variants: holding.variants & self.variants, ..self });
         self.holdings.iter().filter(has).map(narrowed)
     }
+}
+
+/// The variants that have a key in `facet` that `passes`. Without a branch, since which ones do is unpredictable.
+#[inline]
+fn passing(holdings: &[Holding], facet: FacetId, passes: impl Fn(Key) -> bool) -> u64 {
+    holdings.iter().fold(0, |variants, holding| {
+        let counts = (usize::from(holding.facet) == facet) & passes(holding.key);
+        variants | holding.variants & u64::from(counts).wrapping_neg()
+    })
 }
 
 /// The positions of the bits that are set.

@@ -68,7 +68,9 @@ impl Connections {
             .or_else(|_| HttpsConnectorBuilder::new().with_provider_and_webpki_roots(ring()))?;
         let connector = TowerToHyperService::new(tls.https_or_http().enable_http1().wrap_connector(tcp));
         let mut http = Builder::new();
+        // Most requests are a head alone, for which `send` costs the kernel less than `writev`.
         http.max_buf_size(BUFFER_BYTES)
+            .writev(false)
             // Browsers accept these, so the site's owner has never had to notice them.
             .allow_spaces_after_header_name_in_responses(true)
             .allow_obsolete_multiline_headers_in_responses(true)

@@ -29,7 +29,7 @@ pub use forward::Counter;
 use identity::Identity;
 use items::ItemTable;
 use numbers::NumberIndex;
-pub use numbers::Span;
+pub use numbers::{Between, Span};
 pub use ranking::{Ranking, SortKey};
 use titles::TitleIndex;
 pub use values::Values;

@@ -1,5 +1,7 @@
 //! Each item's numbers in the range facets.
 
+use std::collections::BTreeSet;
+
 use facetgate_shared::dictionary::Key;
 use facetgate_shared::route::{FacetId, Lexicon};
 
@@ -7,7 +9,7 @@ use super::Values;
 use super::column::Column;
 use crate::catalog::model::{Facets, Item, Slot, number_in};
 
-/// The keys of an item's lowest and highest number. Any between them are in its variants.
+/// The keys of an item's lowest and highest number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Span {
     pub low: Key,
@@ -31,6 +33,17 @@ impl Span {
     }
 }
 
+/// The keys between an item's lowest and highest. Few items have more than two, and reading their variants for
+/// these would miss the processor's cache for every item.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Between {
+    #[default]
+    Nothing,
+    /// In order. One alone stands there twice.
+    Few([Key; 2]),
+    Many,
+}
+
 #[derive(Clone, Default)]
 pub struct NumberIndex(Vec<Numbers>);
 
@@ -38,6 +51,7 @@ pub struct NumberIndex(Vec<Numbers>);
 struct Numbers {
     facet: FacetId,
     spans: Column<Span>,
+    between: Column<Between>,
     /// How many items have a number.
     filled: u64,
 }
@@ -51,7 +65,11 @@ pub(super) fn keys_in(facets: &Facets, facet: FacetId, values: &Values) -> impl 
 impl NumberIndex {
     pub(super) fn new(values: &Values) -> Self {
         let facets = facetgate_shared::dictionary::bits(values.names.rules().range_facets());
-        Self(facets.map(|facet| Numbers { facet, spans: Column::default(), filled: 0 }).collect())
+        Self(
+            facets
+                .map(|facet| Numbers { facet, spans: Column::default(), between: Column::default(), filled: 0 })
+                .collect(),
+        )
     }
 
     fn of(&self, facet: FacetId) -> &Numbers {
@@ -63,15 +81,29 @@ impl NumberIndex {
         &self.of(facet).spans
     }
 
+    /// By slot, for the items that have two numbers or more.
+    pub fn between(&self, facet: FacetId) -> &Column<Between> {
+        &self.of(facet).between
+    }
+
     pub(super) fn has_any(&self, facet: FacetId) -> bool {
         self.of(facet).filled > 0
     }
 
     pub(super) fn put(&mut self, slot: Slot, item: Option<&Item>, values: &Values) {
-        for Numbers { facet, spans, filled } in &mut self.0 {
+        for Numbers { facet, spans, between, filled } in &mut self.0 {
             let all =
                 item.iter().flat_map(|item| item.variants.iter().map(|variant| &variant.facets).chain([&item.facets]));
-            let span = all.flat_map(|facets| keys_in(facets, *facet, values)).fold(Span::default(), Span::with);
+            let keys = BTreeSet::from_iter(all.flat_map(|facets| keys_in(facets, *facet, values)));
+            let span = keys.iter().copied().fold(Span::default(), Span::with);
+            if keys.len() > 1 {
+                let nth = |position| keys.iter().nth(position).copied().unwrap_or_default();
+                *between.get_mut(slot) = match keys.len() {
+                    2 => Between::Nothing,
+                    count @ (3 | 4) => Between::Few([nth(1), nth(count - 2)]),
+                    _ => Between::Many,
+                };
+            }
             spans.reserve(slot);
             if spans[slot] != span {
                 *filled += u64::from(!span.is_empty());
