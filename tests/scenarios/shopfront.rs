@@ -19,6 +19,7 @@ kind = "tree"
 
 [[facet]]
 name = "color"
+swatches = true
 
 [[facet]]
 name = "size"

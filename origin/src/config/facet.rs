@@ -11,7 +11,8 @@ use super::check::url_name;
 use crate::decode::{Invalid, Text, lenient, list};
 
 pub const RESERVED_FACETS: [&str; 4] = ["item", "q", "sort", "page"];
-const COLOR_FACETS: [&str; 9] = ["color", "colour", "colors", "colours", "farbe", "couleur", "colore", "kleur", "cor"];
+pub const COLOR_FACETS: [&str; 9] =
+    ["color", "colour", "colors", "colours", "farbe", "couleur", "colore", "kleur", "cor"];
 const MAX_STEPS: usize = 20;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -31,7 +32,7 @@ pub struct Facet {
     /// Whether the facet starts closed while none of its values is chosen.
     pub folded: bool,
     /// Whether values that are common colour names get a swatch.
-    swatches: Option<bool>,
+    pub swatches: bool,
     /// Follows each number of a range.
     pub unit: Option<Text>,
     /// Whether a range is of dates.
@@ -95,7 +96,7 @@ impl Default for Facet {
             a_to_z: false,
             title: None,
             folded: false,
-            swatches: None,
+            swatches: false,
             unit: None,
             dates: false,
             currency: None,
@@ -121,10 +122,6 @@ impl Facet {
 
     pub fn is_color(&self) -> bool {
         COLOR_FACETS.contains(&self.name.as_str())
-    }
-
-    pub fn has_swatches(&self) -> bool {
-        self.swatches.unwrap_or(self.is_color())
     }
 
     pub fn kind(&self) -> FacetKind {

@@ -15,7 +15,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use facet::{Facet, RESERVED_FACETS, ValueOrder};
+pub use facet::{COLOR_FACETS, Facet, RESERVED_FACETS, ValueOrder};
 use facetgate_shared::rules::Rules;
 pub use import::{DateOrder, DecimalMark, Import, Shop, Variants};
 use serde::Deserialize;

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use toml::Value;
 
 use crate::catalog::read::cell::name_key;
+use crate::config::COLOR_FACETS;
 use crate::config::{DateOrder, RESERVED_FACETS};
 
 const TEMPLATE: &str = include_str!("template.toml");
@@ -170,6 +171,9 @@ impl fmt::Display for Facet {
         }
         if is_renamed {
             writeln!(f, "column = {}", Value::from(&*self.column))?;
+        }
+        if COLOR_FACETS.contains(&self.name.as_str()) {
+            writeln!(f, "swatches = true")?;
         }
         match &self.kind {
             Kind::List { is_natural: true, .. } => writeln!(f, "order = \"natural\"")?,

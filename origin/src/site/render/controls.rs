@@ -4,7 +4,7 @@
 //! do not press. None leads to a 404.
 
 use facetgate_shared::dictionary::Dictionary;
-use facetgate_shared::route::{Choice, FacetId, Lexicon, PageUrls, Selection, ValueId};
+use facetgate_shared::route::{Choice, FacetId, Lexicon, PageUrls, Selection};
 use facetgate_shared::rules::FacetKind;
 
 use super::fragment::{Blank, Fragment, push_html, push_number};
@@ -61,13 +61,17 @@ impl ListingWriter<'_> {
         let may_link = listing.is_plain() && !disabled && (is_shallow || may_land());
         let staying = if kept.is_empty() { &others } else { &listing.selection };
 
-        let options = &self.locale.facets[facet].option;
+        let templates = &self.locale.facets[facet];
+        let options =
+            if self.labels.with_swatches & 1 << facet == 0 { &templates.plain_option } else { &templates.option };
+        let is_tree = rules.facets[facet].kind == FacetKind::Tree;
         let listed = self.labels.order.arrange(&self.page.snapshot.values, facet, &counted.counts);
         for &(value, count) in listed.iter() {
             let choice = Choice { facet, value };
+            let depth = is_tree.then(|| listed_above(&self.page.snapshot.values, value, &listed).count());
             if chosen.contains(&choice) {
                 self.with_removal(choice, |click| {
-                    self.push_control(out, options.get([click.link.is_some(), true, false]), click, count, &listed)
+                    self.push_control(out, options.get([click.link.is_some(), true, false]), click, count, depth)
                 });
             } else {
                 let link = may_link
@@ -78,7 +82,7 @@ impl ListingWriter<'_> {
                     options.get([link.is_some(), false, disabled]),
                     &Click { choice, kept, adds: true, link },
                     count,
-                    &listed,
+                    depth,
                 );
             }
         }
@@ -86,8 +90,15 @@ impl ListingWriter<'_> {
 
     pub fn push_chips(&self, out: &mut String) {
         for &choice in self.names.urls().in_url_order(self.page.listing.selection.choices()).iter() {
+            let depth = (self.names.rules().facets[choice.facet].kind == FacetKind::Tree).then_some(0);
             self.with_removal(choice, |click| {
-                self.push_control(out, self.locale.facets[choice.facet].chip.get([click.link.is_some()]), click, 0, &[])
+                self.push_control(
+                    out,
+                    self.locale.facets[choice.facet].chip.get([click.link.is_some()]),
+                    click,
+                    0,
+                    depth,
+                )
             });
         }
         self.page.listing.ranges.iter().for_each(|&range| self.push_range_chip(out, range));
@@ -119,24 +130,16 @@ impl ListingWriter<'_> {
         write(&Click { choice, kept: rest.of_facet(choice.facet), adds: false, link: indexable.then(|| rest.clone()) });
     }
 
-    /// Slugs need no escaping: none has a character that means something in HTML.
-    fn push_control(
-        &self,
-        out: &mut String,
-        fragment: &Fragment,
-        click: &Click,
-        count: u32,
-        listed: &[(ValueId, u32)],
-    ) {
-        let (value, values) = (click.choice.value, &self.page.snapshot.values);
-        let depth = || listed_above(values, value, listed).count();
-        let is_node = self.names.rules().facets[click.choice.facet].kind == FacetKind::Tree;
+    /// Slugs need no escaping: none has a character that means something in HTML. For a node, `depth` says how many
+    /// of the nodes above it are listed.
+    fn push_control(&self, out: &mut String, fragment: &Fragment, click: &Click, count: u32, depth: Option<usize>) {
+        let value = click.choice.value;
         fragment.write(out, |blank, out| match blank {
             // With no parent above it, "Shirts" could be any of several nodes.
-            Blank::Label if is_node && depth() == 0 => push_html(out, self.labels.distinct(value)),
+            Blank::Label if depth == Some(0) => push_html(out, self.labels.distinct(value)),
             Blank::Label => out.push_str(self.labels.html.get(value)),
             Blank::Swatch => out.push_str(self.labels.swatches.get(value)),
-            Blank::Depth => push_number(out, depth()),
+            Blank::Depth => push_number(out, depth.unwrap_or(0)),
             Blank::Slug => out.push_str(self.names.slug(value)),
             Blank::Count => push_number(out, count),
             Blank::Href => match &click.link {

@@ -32,6 +32,8 @@ pub(super) struct FacetTemplates {
     pub range: Shapes<3>,
     /// `link`, `selected`, `disabled`
     pub option: Shapes<3>,
+    /// The same, for a facet in which no value has a swatch.
+    pub plain_option: Shapes<3>,
     /// `link`
     pub chip: Shapes<1>,
 }
@@ -94,13 +96,15 @@ impl FacetTemplates {
                 context!(finder_name => names.urls().finder_parameter(id), ..about.clone()),
             )?;
         }
+        let option = prerenderer.shapes(
+            "option.html",
+            ["link", "selected", "disabled"],
+            &[Label, Slug, Count, Href, Value, Swatch, Depth],
+            about.clone(),
+        )?;
         Ok(Self {
-            option: prerenderer.shapes(
-                "option.html",
-                ["link", "selected", "disabled"],
-                &[Label, Slug, Count, Href, Value, Swatch, Depth],
-                about.clone(),
-            )?,
+            plain_option: option.without(Swatch),
+            option,
             chip: prerenderer.shapes("chip.html", ["link"], &[Label, Slug, Href, Value], about)?,
             configured_label: facet.label_in(key, fallback).to_owned(),
             heading: if given.is_some() { label.clone() } else { capitalized(&label.replace('_', " ")) },

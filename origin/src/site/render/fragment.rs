@@ -99,6 +99,20 @@ impl Fragment {
         Self { text: text.into(), blanks: blanks.into() }
     }
 
+    /// The same, for where `blank` is known to be empty.
+    pub fn without(&self, blank: Blank) -> Self {
+        Self {
+            text: self.text.clone(),
+            blanks: self.blanks.iter().copied().filter(|(_, kept)| *kept != blank).collect(),
+        }
+    }
+
+    /// Reads a little of every cache line. Done for many fragments in a row, the waits for memory overlap.
+    #[inline]
+    pub fn prefetch(&self) {
+        std::hint::black_box(self.text.as_bytes().iter().step_by(64).fold(0, |any, byte| any | byte));
+    }
+
     /// Appends the text. `fill` appends what goes in a blank, and must escape it.
     #[inline]
     pub fn write(&self, out: &mut String, mut fill: impl FnMut(Blank, &mut String)) {

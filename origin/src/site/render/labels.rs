@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use facetgate_shared::dictionary::{Strings, bits};
+use facetgate_shared::dictionary::{Bits, Strings, bits};
 use facetgate_shared::route::{FacetId, LanguageId, Lexicon, ValueId};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -24,11 +24,15 @@ pub(super) struct Labels {
     pub html: Strings,
     /// As HTML; empty for a value that has none.
     pub swatches: Strings,
+    /// A bit for each facet in which some value has a swatch.
+    pub with_swatches: u64,
     pub order: Order,
     /// Longer labels for the values whose label another value of their facet has too.
     qualified: HashMap<ValueId, String>,
     /// By the hash of a label: a bit for each facet that has it.
     facets_with: HashMap<u64, u64>,
+    /// By value: whether any other value, of any facet, has its label.
+    shared: Bits,
     /// By facet; made when its A to Z page is first asked for.
     alphabets: Vec<OnceLock<Alphabet>>,
 }
@@ -38,22 +42,26 @@ impl Labels {
         let languages = &values.names.rules().languages;
         let (key, fallback) = (&languages[language], &languages[0]);
         let [mut plain, mut html, mut swatches] = <[Strings; 3]>::default();
-        let (mut facets_with, mut with_twins) = (HashMap::new(), 0);
+        let (mut facets_with, mut with_twins, mut with_swatches) = (HashMap::new(), 0, 0);
         for id in 0..values.vocabulary.limit() {
             let configured = values.vocabulary.get(id).zip(values.facet_of(id));
             let worded = configured.and_then(|(value, _)| worded(value, key, fallback, locale));
             let label = worded.unwrap_or_else(|| values.label(id, language));
             plain.push(|out| out.push_str(label));
             html.push(|out| push_html(out, label));
-            let swatch = configured.and_then(|(value, facet)| swatch_of(value, config.facets[facet].has_swatches()));
+            let swatch = configured.and_then(|(value, facet)| swatch_of(value, config.facets[facet].swatches));
             swatches.push(|out| swatch.into_iter().for_each(|swatch| push_swatch(out, swatch)));
             if let Some((_, facet)) = configured {
                 let facets: &mut u64 = facets_with.entry(xxh3_64(label.as_bytes())).or_default();
                 with_twins |= *facets & 1 << facet;
                 *facets |= 1 << facet;
+                with_swatches |= u64::from(swatch.is_some()) << facet;
             }
         }
+        let labelled = values.by_facet.iter().flatten().map(|&value| (value, plain.get(value)));
         Self {
+            shared: twins(labelled).into_iter().map(|value| value as usize).collect(),
+            with_swatches,
             stamp: values.stamp,
             order: Order::new(&config.facets, values, &plain, key),
             qualified: bits(with_twins).flat_map(|facet| qualified(values, &values.by_facet[facet], &plain)).collect(),
@@ -63,6 +71,10 @@ impl Labels {
             swatches,
             facets_with,
         }
+    }
+
+    pub fn is_shared(&self, value: ValueId) -> bool {
+        self.shared.contains(value as usize)
     }
 
     /// A label that no other value of the facet has, such as `Shirts (Men)`.

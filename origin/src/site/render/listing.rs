@@ -52,11 +52,17 @@ impl Renderer {
         let own_title = landing.and_then(|landing| own_text(landing.title.as_ref(), &locale.key));
         let category = self.config.category_facet();
         let heading = |distinct| Heading { page, locale, labels, category, distinct }.text(own_title);
+        page.cards.iter().for_each(|card| card.fragment.prefetch());
+        let shown = heading(false);
+        let is_distinct = !page.listing.selection.choices().iter().any(|choice| labels.is_shared(choice.value));
         let writer = ListingWriter {
             site_url: &self.config.site.url,
             urls: names.urls().of_listing(page.listing),
-            heading: heading(false),
-            title: locale.title(&heading(true), page.listing.page),
+            title: match is_distinct {
+                true => locale.title(&shown, page.listing.page),
+                false => locale.title(&heading(true), page.listing.page),
+            },
+            heading: shown,
             page,
             names,
             locale,

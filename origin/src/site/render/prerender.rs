@@ -16,6 +16,10 @@ impl<const N: usize> Shapes<N> {
     pub fn get(&self, flags: [bool; N]) -> &Fragment {
         &self.0[flags.iter().rev().fold(0, |shape, &flag| shape << 1 | usize::from(flag))]
     }
+
+    pub fn without(&self, blank: Blank) -> Self {
+        Self(self.0.iter().map(|fragment| fragment.without(blank)).collect())
+    }
 }
 
 /// For one language.
